@@ -83,6 +83,7 @@ struct poolmem_ioc_plain {
  * @range: out: the length of the pool's offset range, which can be mapped whole
  * @pool_flags: out: POOLMEM_POOL_*
  * @client_flags: out: POOLMEM_CLIENT_*
+ * @cache_length: out: the length of a cache's area
  */
 struct poolmem_ioc_info {
 	__u32 size;
@@ -95,6 +96,7 @@ struct poolmem_ioc_info {
 	__aligned_u64 range;
 	__u32 pool_flags;
 	__u32 client_flags;
+	__aligned_u64 cache_length;
 };
 
 #define POOLMEM_IOC_INFO		POOLMEM_IOC(0)
@@ -481,7 +483,6 @@ struct poolmem_stack {
  * @ring_wake: set by the kernel when it wants to hear of each ring entry
  * @ring_tail: the number of entries that the thread has put on the ring
  * @ring_head: the number that the kernel has taken
- * @id: the cache's id in commands
  * @reserved: 0
  * @ring: offsets, each of a reference to drop
  * @stacks: by class; those of no class are always both empty and full
@@ -505,8 +506,7 @@ struct poolmem_cache_area {
 	__u32 ring_wake;
 	__u32 ring_tail;
 	__u32 ring_head;
-	__u32 id;
-	__u32 reserved[10];
+	__u32 reserved[11];
 	__aligned_u64 ring[POOLMEM_RING_ENTRIES];
 	struct poolmem_stack stacks[POOLMEM_STACKS];
 	__aligned_u64 entries[];
@@ -516,19 +516,21 @@ struct poolmem_cache_area {
  * struct poolmem_ioc_cache - POOLMEM_IOC_CACHE_CREATE, _SYNC and _DESTROY
  * @size: sizeof(struct poolmem_ioc_cache)
  * @flags: 0
- * @cache: the cache's id; out, from CREATE
- * @length: out, from CREATE: the length of its area
+ * @cache: the cache's id, which the client chooses; not 0
+ * @reserved: 0
  *
  * CREATE returns a descriptor (O_CLOEXEC) to map whole, shared, at offset 0, and
- * close; it may fail with EMFILE. The mapping is not inherited. SYNC, like every
- * command that names a cache, empties the ring and answers @stop. DESTROY frees
- * all that the cache has.
+ * close. The mapping is not inherited. SYNC, like every command that names a
+ * cache, empties the ring and answers @stop. DESTROY frees all that it has.
+ *
+ * EEXIST	CREATE: the id is taken.
+ * EMFILE	CREATE: no descriptor is free.
  */
 struct poolmem_ioc_cache {
 	__u32 size;
 	__u32 flags;
 	__u32 cache;
-	__u32 length;
+	__u32 reserved;
 };
 
 #define POOLMEM_IOC_CACHE_CREATE	POOLMEM_IOC(18)
@@ -559,12 +561,12 @@ struct poolmem_target {
 
 /**
  * struct poolmem_totals - a pool's statistics; exact when its threads are at rest
- * @used_bytes: in buffers, without those that are cached or held back
+ * @used_bytes: in buffers that are not cached
  * @cached_bytes: in thread caches
  * @resident_bytes: RAM under the pool's range, used or free
  * @budget_bytes: the budget
  * @reserved_bytes: reserved without a buffer
- * @held_back_bytes: kept for the unfinished I/O of closed clients
+ * @held_back_bytes: the part of @used_bytes kept for the I/O of closed clients
  * @peak_bytes: the most that was ever allocated, cached buffers included
  * @metadata_bytes: kernel memory for the pool's books and caches
  * @buffers: the number of buffers behind @used_bytes
@@ -897,6 +899,8 @@ struct poolmem_huge_record {
  * @kind: POOLMEM_NODE_*
  * @dominator: the nearest node that every path to this one passes.
  *	POOLMEM_NO_NODE for a client, a channel, or a buffer that several share.
+ * @edges: how many buffers it holds directly
+ * @reserved: 0
  * @id: a client's or channel's id, or a buffer's offset
  * @shallow_bytes: a buffer's size, or that of the buffers held directly
  * @retained_bytes: all that would be freed if the node went away
@@ -907,6 +911,8 @@ struct poolmem_node_record {
 	struct poolmem_record record;
 	__u32 kind;
 	__u32 dominator;
+	__u32 edges;
+	__u32 reserved;
 	__aligned_u64 id;
 	__aligned_u64 shallow_bytes;
 	__aligned_u64 retained_bytes;

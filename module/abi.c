@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The ABI's layout, proved at build time. Each size is the sum of the struct's
+ * fields, so none has a hole, and 32-bit and 64-bit programs agree on it.
+ */
+
+#include <linux/build_bug.h>
+#include <linux/stddef.h>
+
+#include <linux/poolmem.h>
+
+#define FIELDS(name, words, longs, other) \
+	static_assert(sizeof(struct poolmem_##name) == 4 * (words) + 8 * (longs) + (other))
+
+#define TARGET	sizeof(struct poolmem_target)
+#define TOTALS	sizeof(struct poolmem_totals)
+#define OWNER	sizeof(struct poolmem_owner)
+#define HEADER	sizeof(struct poolmem_record)
+
+FIELDS(ioc_plain, 2, 0, 0);
+FIELDS(ioc_info, 4, 7, 0);
+FIELDS(ioc_attach, 6, 4, 0);
+FIELDS(ioc_identify, 2, 0, POOLMEM_LABEL_SIZE);
+FIELDS(ioc_invite, 2, 2, 0);
+FIELDS(ioc_alloc, 6, 5, 0);
+FIELDS(ioc_free, 4, 1, 0);
+FIELDS(ioc_buffer, 2, 2, 0);
+FIELDS(ioc_link, 2, 2, 0);
+FIELDS(ioc_held, 4, 1, 0);
+FIELDS(ioc_bytes, 4, 1, 0);
+FIELDS(ioc_channel, 6, 0, POOLMEM_NAME_SIZE);
+FIELDS(ioc_message, 0, 3, 0);
+FIELDS(ioc_transfer, 6, 1, 0);
+FIELDS(ioc_cache, 4, 0, 0);
+FIELDS(ioc_stats, 2, 0, TARGET + TOTALS);
+FIELDS(ioc_trim, 2, 0, TARGET);
+FIELDS(ioc_report, 2, 3, TARGET);
+
+FIELDS(stack, 4, 0, 0);
+FIELDS(cache_area, 16, POOLMEM_RING_ENTRIES, POOLMEM_STACKS * sizeof(struct poolmem_stack));
+
+FIELDS(target, 2, 1, 0);
+FIELDS(totals, 0, 32, 0);
+FIELDS(record, 2, 0, 0);
+FIELDS(owner, 2, 0, POOLMEM_COMMAND_SIZE + POOLMEM_LABEL_SIZE);
+FIELDS(pool_record, 2, 3, HEADER + TOTALS + POOLMEM_PATH_SIZE);
+FIELDS(account_record, 2, 6, HEADER + OWNER);
+FIELDS(client_record, 2, 8, HEADER + OWNER);
+FIELDS(channel_record, 6, 5, HEADER + POOLMEM_NAME_SIZE);
+FIELDS(arena_record, 2 + POOLMEM_LISTS, 1 + 2 * POOLMEM_KINDS, HEADER);
+FIELDS(class_record, 4, 2, HEADER);
+FIELDS(chunk_record, 4 + 64, 2, HEADER);
+FIELDS(huge_record, 0, 2, HEADER);
+FIELDS(node_record, 4, 3, HEADER);
+FIELDS(edge_record, 2, 0, HEADER);

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef POOLMEM_COMPAT_H
+#define POOLMEM_COMPAT_H
+
+/* What differs between Linux 6.1 and the newest release. Kbuild sets POOLMEM_HAVE_*. */
+
+#include <linux/fs.h>
+#include <linux/mm.h>
+#include <linux/shrinker.h>
+#include <linux/slab.h>
+
+#ifdef POOLMEM_HAVE_FOLIO_BATCH_H
+#include <linux/folio_batch.h>
+#else
+#include <linux/pagevec.h>
+#endif
+
+#ifdef POOLMEM_HAVE_PAGEVEC
+#define __folio_batch_release(batch)	__pagevec_release((struct pagevec *)(batch))
+#endif
+
+#ifndef POOLMEM_HAVE_VFS_MMAP
+#define vfs_mmap call_mmap
+#endif
+
+#ifdef POOLMEM_HAVE_VMA_FLAGS
+#define POOLMEM_SHMEM_NORESERVE	mk_vma_flags(VMA_NORESERVE_BIT)
+#else
+#define POOLMEM_SHMEM_NORESERVE	VM_NORESERVE
+#endif
+
+#ifndef POOLMEM_HAVE_VM_FLAGS_MOD
+static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
+{
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+}
+#endif
+
+#ifndef POOLMEM_HAVE_EXPECTED_REF_COUNT
+/* Enough for a folio in a shmem file: one from the file for each page, one for each mapping. */
+static inline int folio_expected_ref_count(struct folio *folio)
+{
+	return folio_nr_pages(folio) + folio_mapcount(folio);
+}
+#endif
+
+#ifndef POOLMEM_HAVE_SHRINKER_ALLOC
+static inline struct shrinker *shrinker_alloc(unsigned int flags, const char *name)
+{
+	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), GFP_KERNEL);
+
+	if (shrinker)
+		shrinker->seeks = DEFAULT_SEEKS;
+	return shrinker;
+}
+
+static inline int poolmem_shrinker_register(struct shrinker *shrinker)
+{
+	return register_shrinker(shrinker, KBUILD_MODNAME);
+}
+
+static inline void shrinker_free(struct shrinker *shrinker)
+{
+	unregister_shrinker(shrinker);
+	kfree(shrinker);
+}
+#else
+static inline int poolmem_shrinker_register(struct shrinker *shrinker)
+{
+	shrinker_register(shrinker);
+	return 0;
+}
+#endif
+
+#endif

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Allocating and freeing for a client, from the budget down to the arena. */
+
+#include "alloc.h"
+
+#include "cache.h"
+#include "charge.h"
+#include "client.h"
+#include "hold.h"
+#include "recall.h"
+#include "stock.h"
+
+static void note_allocated(struct poolmem_pool *pool, u64 bytes)
+{
+	const s64 now = atomic64_add_return(bytes, &pool->allocated_bytes);
+	s64 peak = atomic64_read(&pool->peak_bytes);
+
+	while (now > peak && !atomic64_try_cmpxchg(&pool->peak_bytes, &peak, now))
+		;
+}
+
+int poolmem_alloc_charged(struct poolmem_pass *pass, struct poolmem_client *client,
+			  struct poolmem_arena *home, const struct poolmem_shape *shape,
+			  u64 *offsets, unsigned int count)
+{
+	const unsigned int room = min(count, poolmem_hold_room(client));
+	struct poolmem_pool *pool = pass->pool;
+	int err = -ENOSPC;
+	unsigned int made;
+
+	for (made = 0; made < room; made++) {
+		struct poolmem_buffer *buffer = poolmem_arena_take(pass, home, shape, client->id);
+
+		if (IS_ERR(buffer)) {
+			err = PTR_ERR(buffer);
+			break;
+		}
+		poolmem_hold_first(client, buffer);
+		offsets[made] = poolmem_buffer_offset(buffer);
+		trace_poolmem_alloc(pool->id, client->id, offsets[made], shape->size);
+		poolmem_pass_step(pass);
+	}
+
+	client->has_allocated = true;
+	note_allocated(pool, made * shape->size);
+	if (made < count)
+		poolmem_budget_credit(pool, client->account, (count - made) * shape->size);
+	return made ? (int)made : err;
+}
+
+static unsigned int drop_each(struct poolmem_pass *pass, struct poolmem_client *client,
+			      const u64 *offsets, unsigned int count)
+{
+	unsigned int dropped = 0;
+
+	while (dropped < count && poolmem_hold_drop_at(pass, client, offsets[dropped]))
+		dropped++;
+	return dropped;
+}
+
+int poolmem_alloc_release(struct poolmem_client *client, u32 cache, const u64 *offsets,
+			  unsigned int count)
+{
+	POOLMEM_PASS(pass, client->pool);
+	unsigned int dropped = 0;
+
+	mutex_lock(&client->lock);
+	if (!IS_ERR(poolmem_cache_enter(&pass, client, cache)))
+		dropped = drop_each(&pass, client, offsets, count);
+	poolmem_pass_end(&pass);
+	mutex_unlock(&client->lock);
+	return dropped ? (int)dropped : -EINVAL;
+}
+
+static struct poolmem_arena *home_of(struct poolmem_client *client, u32 cache_id)
+{
+	const struct poolmem_cache *cache = cache_id ? xa_load(&client->caches, cache_id) : NULL;
+
+	if (cache)
+		return cache->arena;
+	if (!client->arena)
+		client->arena = poolmem_arena_bind(client->pool);
+	return client->arena;
+}
+
+/* Spends the charge for all @count buffers, on them or back to the budget. */
+static int take_all(struct poolmem_client *client, u32 cache, const struct poolmem_shape *shape,
+		    u64 *offsets, unsigned int count)
+{
+	struct poolmem_arena *home = home_of(client, cache);
+	POOLMEM_PASS(pass, client->pool);
+	const bool has_room = count <= poolmem_hold_room(client);
+	int made;
+
+	if (!home || !has_room) {
+		poolmem_budget_credit(client->pool, client->account, count * shape->size);
+		return has_room ? -ENOMEM : -ENOSPC;
+	}
+
+	poolmem_depot_give_way(&pass, client, count * shape->size);
+	made = poolmem_alloc_charged(&pass, client, home, shape, offsets, count);
+	if (made > 0 && made < (int)count) {
+		drop_each(&pass, client, offsets, made);
+		made = -ERANGE;
+	}
+	poolmem_pass_end(&pass);
+	return min(made, 0);
+}
+
+static int charge_and_take(struct poolmem_client *client, const struct poolmem_ioc_alloc *request,
+			   const struct poolmem_shape *shape, u64 *offsets, unsigned int count)
+{
+	int err = poolmem_charge(client->pool, client->account, count * shape->size,
+				 request->timeout_ms);
+
+	if (err)
+		return err;
+
+	mutex_lock(&client->lock);
+	err = take_all(client, request->cache, shape, offsets, count);
+	mutex_unlock(&client->lock);
+	return err;
+}
+
+/* The budget has room but the range has none: free all that nobody uses, and try once more. */
+static int squeeze_and_take(struct poolmem_client *client, const struct poolmem_shape *shape,
+			    u64 *offsets, unsigned int count)
+{
+	static const struct poolmem_ioc_alloc without_waiting;
+	struct poolmem_pool *pool = client->pool;
+	int err = mutex_lock_killable(&pool->trim_lock);
+
+	if (err)
+		return err;
+
+	poolmem_recall_all(pool);
+	poolmem_arenas_release_empty(pool);
+	err = charge_and_take(client, &without_waiting, shape, offsets, count);
+	mutex_unlock(&pool->trim_lock);
+	if (err != -ERANGE)
+		return err;
+	atomic64_inc(&pool->counters.failures);
+	return -ENOMEM;
+}
+
+static int prepare_memory(struct poolmem_pool *pool, u32 flags, u64 offset, u64 size)
+{
+	const struct poolmem_range range = { offset, offset + size };
+	int err = 0;
+
+	if (flags & POOLMEM_ALLOC_ZERO)
+		err = poolmem_backing_zero(pool->backing, range);
+	if (!err && (flags & POOLMEM_ALLOC_COMMIT))
+		err = poolmem_backing_commit(pool->backing, range);
+	if (err == -ENOMEM)
+		atomic64_inc(&pool->counters.failures);
+	return err;
+}
+
+/* Returns 0 if the thread's cache has served the request, or 1 if that is still to do. */
+static int try_cache(struct poolmem_client *client, const struct poolmem_ioc_alloc *request,
+		     const struct poolmem_shape *shape, u64 *offset)
+{
+	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_cache *cache;
+	int ret = 1;
+
+	mutex_lock(&client->lock);
+	cache = poolmem_cache_enter(&pass, client, request->cache);
+	poolmem_pass_end(&pass);
+	if (IS_ERR(cache))
+		ret = PTR_ERR(cache);
+	else if ((request->flags & POOLMEM_ALLOC_REFILL) && shape->class != POOLMEM_HUGE_CLASS)
+		ret = !poolmem_stock_refill(&pass, cache, shape, offset);
+	poolmem_pass_end(&pass);
+	mutex_unlock(&client->lock);
+	return ret;
+}
+
+int poolmem_alloc_buffers(struct poolmem_client *client, const struct poolmem_ioc_alloc *request,
+			  const struct poolmem_shape *shape, u64 *offsets, unsigned int count)
+{
+	unsigned int i;
+	int err;
+
+	if (request->cache) {
+		err = try_cache(client, request, shape, offsets);
+		if (err <= 0)
+			return err;
+	}
+
+	err = charge_and_take(client, request, shape, offsets, count);
+	if (err == -ERANGE)
+		err = squeeze_and_take(client, shape, offsets, count);
+	if (err || !(request->flags & (POOLMEM_ALLOC_ZERO | POOLMEM_ALLOC_COMMIT)))
+		return err;
+
+	for (i = 0; !err && i < count; i++)
+		err = prepare_memory(client->pool, request->flags, offsets[i], shape->size);
+	if (err)
+		poolmem_alloc_release(client, 0, offsets, count);
+	return err;
+}

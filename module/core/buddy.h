@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef POOLMEM_BUDDY_H
+#define POOLMEM_BUDDY_H
+
+#include "types.h"
+
+#define POOLMEM_BUDDY_DEPTH	11
+
+/*
+ * Node 1 is the root, and node N has the children 2N and 2N + 1. Each stores the
+ * shallowest depth that is wholly free beneath it. Taking a node marks only it
+ * and its ancestors. @used shows the same state page by page.
+ */
+struct poolmem_buddy {
+	unsigned int free_pages;
+	DECLARE_BITMAP(used, POOLMEM_CHUNK_PAGES);
+	u8 tree[2 * POOLMEM_CHUNK_PAGES];
+};
+
+void poolmem_buddy_init(struct poolmem_buddy *buddy);
+
+/* Both return the first page of the lowest free run, or -ENOSPC. */
+int poolmem_buddy_find_node(const struct poolmem_buddy *buddy, unsigned int pages);
+int poolmem_buddy_find_adjacent(struct poolmem_buddy *buddy, unsigned int pages,
+				unsigned int align_pages);
+
+void poolmem_buddy_take(struct poolmem_buddy *buddy, unsigned int first, unsigned int pages);
+
+/* Returns the length of the free run that the pages are now part of. */
+unsigned int poolmem_buddy_give(struct poolmem_buddy *buddy, unsigned int first,
+				unsigned int pages);
+
+#endif

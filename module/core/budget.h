@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef POOLMEM_BUDGET_H
+#define POOLMEM_BUDGET_H
+
+#include "identity.h"
+
+#define POOLMEM_NO_LIMIT	U64_MAX
+
+/*
+ * Accounts form a tree under the pool's budget. Each weighs on its parent with
+ * what it is charged or its guarantee, whichever is more. It lives while it has
+ * clients or charges.
+ */
+struct poolmem_account {
+	struct poolmem_account *parent;
+	u64 limit;
+	u64 guarantee;
+	u64 charged;
+	u64 peak;
+	u64 ceiling;		/* the lowest limit from here up */
+	u64 bit;		/* its mark in sets of accounts; others may share it */
+	u64 lineage;		/* the bits from here up */
+	u32 id;
+	u32 founder;		/* the client that it was made for */
+	unsigned int depth;
+	unsigned int clients;	/* here and below */
+	unsigned int starved;	/* waiters that are short here */
+	bool barred;		/* one of them may not be passed */
+	struct poolmem_identity identity;
+};
+
+enum poolmem_patience {
+	POOLMEM_WATCHES,	/* only wants to know when the bytes are there */
+	POOLMEM_TRIES,		/* takes them, but soon gives up */
+	POOLMEM_QUEUES,		/* takes them, and holds up later requests */
+};
+
+struct poolmem_waiter {
+	struct list_head node;
+	struct poolmem_account *account;
+	struct poolmem_account *short_at;	/* NULL once served */
+	u64 bytes;
+	enum poolmem_patience patience;
+	wait_queue_head_t *wake;
+};
+
+struct poolmem_budget {
+	spinlock_t lock;		/* all accounts and waiters */
+	struct poolmem_account root;
+	struct xarray accounts;
+	u32 next_id;
+	atomic_t account_count;
+	struct list_head waiters;
+	unsigned int waiter_count;
+	atomic64_t starved_bits;	/* freeing a buffer of such a lineage may serve a waiter */
+	bool has_mixed_links;		/* freeing any buffer may free one of another account */
+};
+
+void poolmem_budget_init(struct poolmem_budget *budget, u64 bytes);
+void poolmem_budget_destroy(struct poolmem_budget *budget);
+
+/* The caller has charged @parent for the guarantee. The account has one client. */
+struct poolmem_account *poolmem_account_create(struct poolmem_pool *pool,
+					       struct poolmem_account *parent, u64 limit,
+					       u64 guarantee, u32 founder);
+void poolmem_account_join(struct poolmem_pool *pool, struct poolmem_account *account);
+void poolmem_account_leave(struct poolmem_pool *pool, struct poolmem_account *account);
+void poolmem_account_identify(struct poolmem_pool *pool, struct poolmem_account *account,
+			      u32 client, const struct poolmem_identity *identity);
+u64 poolmem_account_charged(struct poolmem_pool *pool, const struct poolmem_account *account);
+
+/* Is a waiter short here or above? Then nothing of this account may be cached. */
+bool poolmem_account_is_starved(const struct poolmem_account *account);
+
+bool __must_check poolmem_budget_try_charge(struct poolmem_pool *pool,
+					    struct poolmem_account *account, u64 bytes);
+void poolmem_budget_credit(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes);
+
+void poolmem_budget_enqueue(struct poolmem_pool *pool, struct poolmem_waiter *waiter);
+
+/* Returns whether it was served. */
+bool poolmem_budget_dequeue(struct poolmem_pool *pool, struct poolmem_waiter *waiter);
+void poolmem_budget_note_mixed_link(struct poolmem_pool *pool);
+
+static inline bool poolmem_waiter_is_served(const struct poolmem_waiter *waiter)
+{
+	return !READ_ONCE(waiter->short_at);
+}
+
+#endif

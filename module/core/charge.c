@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Getting bytes from a budget that may be short. */
+
+#include "charge.h"
+
+#include "client.h"
+#include "recall.h"
+
+/* Relieving one account can show that the one above it is short too. */
+static void enqueue_and_recall(struct poolmem_pool *pool, struct poolmem_waiter *waiter)
+{
+	const struct poolmem_account *relieved = NULL;
+	unsigned int round;
+
+	poolmem_budget_enqueue(pool, waiter);
+	for (round = 0; round <= POOLMEM_MAX_NESTING; round++) {
+		const struct poolmem_account *short_at = READ_ONCE(waiter->short_at);
+
+		if (!short_at || short_at == relieved)
+			break;
+		poolmem_recall_starved(pool);
+		relieved = short_at;
+	}
+}
+
+/* Returns the error to give if the waiter turns out not to be served. */
+static int sleep_on(struct poolmem_waiter *waiter, s32 timeout_ms)
+{
+	const long timeout = timeout_ms < 0 ? MAX_SCHEDULE_TIMEOUT :
+			     (long)min_t(unsigned long, msecs_to_jiffies(timeout_ms) + 1, LONG_MAX);
+
+	if (wait_event_interruptible_timeout(*waiter->wake, poolmem_waiter_is_served(waiter),
+					     timeout) >= 0)
+		return -ETIMEDOUT;
+	/* Like poll(), a wait never restarts after a handler; a timed one would start over. */
+	return timeout_ms < 0 ? -ERESTARTNOHAND : -EINTR;
+}
+
+static int wait_for_bytes(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes,
+			  s32 timeout_ms)
+{
+	DECLARE_WAIT_QUEUE_HEAD_ONSTACK(wake);
+	struct poolmem_waiter waiter = {
+		.account = account,
+		.bytes = bytes,
+		.patience = timeout_ms ? POOLMEM_QUEUES : POOLMEM_TRIES,
+		.wake = &wake,
+	};
+	int err;
+
+	enqueue_and_recall(pool, &waiter);
+	err = timeout_ms ? sleep_on(&waiter, timeout_ms) : -ENOMEM;
+	return poolmem_budget_dequeue(pool, &waiter) ? 0 : err;
+}
+
+int poolmem_charge(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes,
+		   s32 timeout_ms)
+{
+	int err = -ENOMEM;
+
+	if (bytes <= account->ceiling)
+		err = poolmem_budget_try_charge(pool, account, bytes) ? 0 :
+		      wait_for_bytes(pool, account, bytes, timeout_ms);
+	if (err == -ENOMEM || err == -ETIMEDOUT)
+		atomic64_inc(&pool->counters.failures);
+	return err;
+}
+
+int poolmem_charge_reserve(struct poolmem_client *client, u64 bytes, s32 timeout_ms)
+{
+	int err = poolmem_charge(client->pool, client->account, bytes, timeout_ms);
+
+	if (err)
+		return err;
+
+	mutex_lock(&client->lock);
+	client->reserved_bytes += bytes;
+	mutex_unlock(&client->lock);
+	return 0;
+}
+
+int poolmem_charge_unreserve(struct poolmem_client *client, u64 bytes)
+{
+	int err = -ERANGE;
+
+	mutex_lock(&client->lock);
+	if (bytes <= client->reserved_bytes) {
+		client->reserved_bytes -= bytes;
+		poolmem_budget_credit(client->pool, client->account, bytes);
+		err = 0;
+	}
+	mutex_unlock(&client->lock);
+	return err;
+}
+
+int poolmem_charge_watch(struct poolmem_client *client, u64 bytes)
+{
+	struct poolmem_waiter *watch = &client->watch;
+	struct poolmem_pool *pool = client->pool;
+
+	if (bytes)
+		bytes = poolmem_classes_shape(&pool->classes, bytes, 0).size;
+	if (bytes > client->account->ceiling)
+		return -ENOMEM;
+
+	mutex_lock(&client->attach_lock);
+	poolmem_budget_dequeue(pool, watch);
+	watch->account = client->account;
+	watch->bytes = bytes;
+	watch->patience = POOLMEM_WATCHES;
+	watch->wake = &client->wait;
+	enqueue_and_recall(pool, watch);
+	mutex_unlock(&client->attach_lock);
+	return 0;
+}

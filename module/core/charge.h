@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef POOLMEM_CHARGE_H
+#define POOLMEM_CHARGE_H
+
+#include "types.h"
+
+/* Charges @account, taking back caches or waiting if it must. Call it with no lock held. */
+int __must_check poolmem_charge(struct poolmem_pool *pool, struct poolmem_account *account,
+				u64 bytes, s32 timeout_ms);
+
+int __must_check poolmem_charge_reserve(struct poolmem_client *client, u64 bytes, s32 timeout_ms);
+int __must_check poolmem_charge_unreserve(struct poolmem_client *client, u64 bytes);
+int __must_check poolmem_charge_watch(struct poolmem_client *client, u64 bytes);
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef POOLMEM_REGISTRY_H
+#define POOLMEM_REGISTRY_H
+
+#include "types.h"
+
+/* Finds or creates a pool. The caller becomes a user, with a reference. */
+struct poolmem_pool *poolmem_registry_open(const struct poolmem_ioc_attach *request,
+					   bool *read_only);
+
+/* One more user, with a reference, of a pool that has one. */
+void poolmem_registry_join(struct poolmem_pool *pool);
+
+/* Returns true for the last user. The reference stays with the caller. */
+bool poolmem_registry_leave(struct poolmem_pool *pool);
+
+/* For observers: each returns a pool with a reference. */
+struct poolmem_pool *poolmem_registry_find(const struct poolmem_client *client,
+					   const struct poolmem_target *target, bool to_write);
+struct poolmem_pool *poolmem_registry_get(u32 id);
+
+/* The first pool whose id is at least *@id, which moves past it; NULL at the end. */
+struct poolmem_pool *poolmem_registry_next(unsigned long *id);
+
+/* Adds up @measure over all pools without sleeping; 0 if the registry is busy. */
+u64 poolmem_registry_try_sum(u64 (*measure)(const struct poolmem_pool *));
+
+#endif

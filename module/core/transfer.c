@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Moving references between a client and a channel. */
+
+#include "transfer.h"
+
+#include "cache.h"
+#include "channel.h"
+#include "client.h"
+#include "hold.h"
+
+/* Messages are copied through the stack, this many at a time. */
+#define STRIDE	24
+
+struct transfer {
+	struct poolmem_client *client;
+	struct poolmem_end *end;
+	struct poolmem_ioc_message __user *messages;
+	unsigned int count;
+	unsigned int done;
+	bool keep;
+	bool may_wait;
+};
+
+static void lock_both(const struct transfer *transfer)
+{
+	mutex_lock(&transfer->client->lock);
+	mutex_lock(&transfer->end->channel->lock);
+}
+
+/* A dropped message may free a long chain; the channel need not wait for that. */
+static void unlock_both(const struct transfer *transfer, struct poolmem_pass *pass)
+{
+	poolmem_pass_leave(pass);
+	mutex_unlock(&transfer->end->channel->lock);
+	poolmem_pass_end(pass);
+	mutex_unlock(&transfer->client->lock);
+}
+
+static void wake_other_side(const struct transfer *transfer)
+{
+	struct poolmem_end *other = poolmem_end_opposite(transfer->end);
+
+	if (wq_has_sleeper(&other->wait))
+		wake_up_interruptible_all(&other->wait);
+}
+
+static int wait_for_turn(const struct transfer *transfer)
+{
+	struct poolmem_end *end = transfer->end;
+
+	if (!transfer->may_wait)
+		return -EAGAIN;
+	return wait_event_interruptible(end->wait,
+					poolmem_end_is_ready(end) || poolmem_end_is_alone(end));
+}
+
+static int send_one(struct poolmem_pass *pass, const struct transfer *transfer,
+		    const struct poolmem_ioc_message *message)
+{
+	struct poolmem_hold *hold = poolmem_hold_find(pass, transfer->client, message->offset);
+	struct poolmem_channel *channel = transfer->end->channel;
+	struct poolmem_buffer *buffer;
+
+	if (!hold)
+		return -EINVAL;
+	buffer = poolmem_hold_buffer(hold);
+	if (message->length > poolmem_buffer_size(buffer))
+		return -EMSGSIZE;
+	if (poolmem_end_is_alone(transfer->end))
+		return -EPIPE;
+	if (!poolmem_end_is_ready(transfer->end))
+		return -EAGAIN;
+
+	buffer->refs++;
+	if (!transfer->keep)
+		poolmem_hold_drop(pass, transfer->client, hold, 1);
+	if (channel->count == channel->depth) {
+		poolmem_channel_pop(pass, channel);
+		channel->dropped++;
+	}
+	*poolmem_channel_at(channel, channel->count) = (struct poolmem_queued){
+		buffer, message->length, message->tag
+	};
+	WRITE_ONCE(channel->count, channel->count + 1);
+	channel->queued_bytes += poolmem_buffer_size(buffer);
+	channel->sent++;
+	trace_poolmem_send(pass->pool->id, transfer->client->id, channel->id, message->offset,
+			   message->length);
+	return 0;
+}
+
+static int send_some(struct transfer *transfer)
+{
+	const unsigned int wanted = min_t(unsigned int, STRIDE, transfer->count - transfer->done);
+	struct poolmem_ioc_message messages[STRIDE];
+	POOLMEM_PASS(pass, transfer->client->pool);
+	unsigned int readable, sent = 0;
+	int err = 0;
+
+	readable = wanted - DIV_ROUND_UP(copy_from_user(messages,
+							transfer->messages + transfer->done,
+							wanted * sizeof(*messages)),
+					 sizeof(*messages));
+	if (!readable)
+		return -EFAULT;
+
+	lock_both(transfer);
+	while (!err && sent < readable) {
+		err = send_one(&pass, transfer, &messages[sent]);
+		sent += !err;
+	}
+	unlock_both(transfer, &pass);
+
+	transfer->done += sent;
+	if (sent)
+		wake_other_side(transfer);
+	return err;
+}
+
+static int send_all(struct transfer *transfer)
+{
+	int err = 0;
+
+	while (!err && transfer->done < transfer->count) {
+		err = send_some(transfer);
+		if (err == -EAGAIN)
+			err = wait_for_turn(transfer);
+	}
+	return err;
+}
+
+/*
+ * Messages leave the queue only once user space has them, so a bad address
+ * loses none. The copy cannot fault under the locks; the caller mends that.
+ */
+static int receive_some(struct transfer *transfer, unsigned int stride)
+{
+	struct poolmem_channel *channel = transfer->end->channel;
+	struct poolmem_client *client = transfer->client;
+	struct poolmem_ioc_message messages[STRIDE];
+	POOLMEM_PASS(pass, client->pool);
+	unsigned int count, i;
+	int err = 0;
+
+	lock_both(transfer);
+	count = min3(stride, transfer->count - transfer->done, channel->count);
+	for (i = 0; i < count; i++) {
+		const struct poolmem_queued *queued = poolmem_channel_at(channel, i);
+
+		messages[i] = (struct poolmem_ioc_message){
+			poolmem_buffer_offset(queued->buffer), queued->length, queued->tag
+		};
+	}
+	if (copy_to_user_nofault(transfer->messages + transfer->done, messages,
+				 count * sizeof(*messages)))
+		err = -EFAULT;
+
+	for (i = 0; !err && i < count; i++) {
+		err = poolmem_hold_add(&pass, client, poolmem_channel_at(channel, 0)->buffer, 1);
+		if (err)
+			break;
+		poolmem_channel_pop(&pass, channel);
+		channel->received++;
+		transfer->done++;
+		trace_poolmem_receive(pass.pool->id, client->id, channel->id, messages[i].offset,
+				      messages[i].length);
+	}
+	unlock_both(transfer, &pass);
+
+	if (i)
+		wake_other_side(transfer);
+	return err;
+}
+
+/* Returns how many of the next messages can be written now. */
+static unsigned int fault_in(const struct transfer *transfer)
+{
+	const unsigned int wanted = min_t(unsigned int, STRIDE, transfer->count - transfer->done);
+	const size_t size = sizeof(*transfer->messages);
+	char __user *next = (char __user *)(transfer->messages + transfer->done);
+
+	return wanted - DIV_ROUND_UP(fault_in_writeable(next, wanted * size), size);
+}
+
+static int receive_all(struct transfer *transfer)
+{
+	unsigned int stride = STRIDE;
+	int err = 0;
+
+	while (!err && transfer->done < transfer->count) {
+		const bool is_alone = poolmem_end_is_alone(transfer->end);
+
+		if (poolmem_end_is_ready(transfer->end))
+			err = receive_some(transfer, stride);
+		else if (transfer->done || is_alone)
+			break;
+		else
+			err = wait_for_turn(transfer);
+
+		if (err == -EFAULT) {
+			stride = fault_in(transfer);
+			if (stride)
+				err = fatal_signal_pending(current) ? -EINTR : 0;
+			cond_resched();
+		}
+	}
+	return err;
+}
+
+static int run(struct poolmem_client *client, const struct poolmem_ioc_transfer *request,
+	       bool sends)
+{
+	struct transfer transfer = {
+		.client = client,
+		.messages = u64_to_user_ptr(request->messages),
+		.count = request->count,
+		.keep = request->flags & POOLMEM_TRANSFER_KEEP,
+	};
+	struct poolmem_end_ref ref;
+	int err = poolmem_end_get_in(client->pool, request->channel, &ref);
+
+	if (err)
+		return err;
+
+	transfer.end = ref.end;
+	transfer.may_wait = !ref.nonblock && !(request->flags & POOLMEM_TRANSFER_DONTWAIT);
+	err = ref.end->sends == sends ? poolmem_cache_sync(client, request->cache) : -EBADF;
+	if (!err)
+		err = sends ? send_all(&transfer) : receive_all(&transfer);
+	poolmem_end_put(&ref);
+	return transfer.done ? (int)transfer.done : err;
+}
+
+int poolmem_transfer_send(struct poolmem_client *client, const struct poolmem_ioc_transfer *request)
+{
+	return run(client, request, true);
+}
+
+int poolmem_transfer_receive(struct poolmem_client *client,
+			     const struct poolmem_ioc_transfer *request)
+{
+	return run(client, request, false);
+}

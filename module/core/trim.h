@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef POOLMEM_TRIM_H
+#define POOLMEM_TRIM_H
+
+#include "types.h"
+
+/* Takes back the caches, and punches every free page. */
+int poolmem_trim_all(struct poolmem_pool *pool);
+
+/* Punches the units that have been free for @age. Returns whether to look again. */
+bool poolmem_trim_idle(struct poolmem_pool *pool, unsigned long age);
+
+/* Punches the free units that @client was the last to take. */
+void poolmem_trim_left_by(struct poolmem_pool *pool, u32 client);
+
+/* A guess at what poolmem_trim_all() would give back. It takes no lock. */
+u64 poolmem_trim_estimate(const struct poolmem_pool *pool);
+
+#endif

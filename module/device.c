@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/poolmem, and the descriptors of invited and forked clients. */
+
+#include <linux/anon_inodes.h>
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/seq_file.h>
+
+#include "backing.h"
+#include "core/client.h"
+#include "core/commands.h"
+#include "core/report.h"
+#include "core/teardown.h"
+#include "device.h"
+
+static int client_open(struct inode *inode, struct file *file)
+{
+	if ((file->f_flags & O_ACCMODE) != O_RDWR)
+		return -EACCES;
+
+	file->private_data = poolmem_client_create();
+	return file->private_data ? 0 : -ENOMEM;
+}
+
+static int client_release(struct inode *inode, struct file *file)
+{
+	poolmem_teardown_close(file->private_data, true);
+	return 0;
+}
+
+static long client_ioctl(struct file *file, unsigned int number, unsigned long argument)
+{
+	return poolmem_command_run(file->private_data, number, (void __user *)argument);
+}
+
+static unsigned long client_get_unmapped_area(struct file *file, unsigned long address,
+					      unsigned long length, unsigned long pgoff,
+					      unsigned long flags)
+{
+	const struct poolmem_pool *pool = poolmem_client_pool(file->private_data);
+
+	if (!pool)
+		return -ENOTCONN;
+	return poolmem_backing_place(pool->backing, address, length, pgoff, flags);
+}
+
+static int client_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	const struct poolmem_client *client = file->private_data;
+	const struct poolmem_pool *pool = poolmem_client_pool(client);
+	u64 pages;
+
+	if (!pool)
+		return -ENOTCONN;
+
+	pages = poolmem_space_range(&pool->space) >> PAGE_SHIFT;
+	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff > pages ||
+	    vma_pages(vma) > pages - vma->vm_pgoff)
+		return -EINVAL;
+	return poolmem_backing_map(pool->backing, vma, client->read_only);
+}
+
+static __poll_t client_poll(struct file *file, struct poll_table_struct *table)
+{
+	struct poolmem_client *client = file->private_data;
+
+	poll_wait(file, &client->wait, table);
+	return poolmem_waiter_is_served(&client->watch) ? EPOLLOUT | EPOLLWRNORM : 0;
+}
+
+static void client_show_fdinfo(struct seq_file *seq, struct file *file)
+{
+	struct poolmem_client *client = file->private_data;
+	const struct poolmem_pool *pool = poolmem_client_pool(client);
+	struct poolmem_client_record record = {};
+
+	if (!pool)
+		return;
+
+	poolmem_report_client(client, &record);
+	seq_printf(seq, "poolmem-pool:\t%u\n", pool->id);
+	seq_printf(seq, "poolmem-client:\t%llu\n", record.id);
+	seq_printf(seq, "poolmem-account:\t%llu\n", record.account);
+	seq_printf(seq, "poolmem-held-buffers:\t%llu\n", record.held_buffers);
+	seq_printf(seq, "poolmem-held-bytes:\t%llu\n", record.held_bytes);
+	seq_printf(seq, "poolmem-cached-bytes:\t%llu\n", record.cached_bytes);
+	seq_printf(seq, "poolmem-reserved-bytes:\t%llu\n", record.reserved_bytes);
+	seq_printf(seq, "poolmem-charged-bytes:\t%llu\n", record.charged_bytes);
+}
+
+static const struct file_operations client_fops = {
+	.owner = THIS_MODULE,
+	.open = client_open,
+	.release = client_release,
+	.unlocked_ioctl = client_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.get_unmapped_area = client_get_unmapped_area,
+	.mmap = client_mmap,
+	.poll = client_poll,
+	.show_fdinfo = client_show_fdinfo,
+};
+
+int poolmem_client_install(struct poolmem_client *client)
+{
+	return anon_inode_getfd("[poolmem]", &client_fops, client, O_RDWR | O_CLOEXEC);
+}
+
+struct miscdevice poolmem_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = KBUILD_MODNAME,
+	.fops = &client_fops,
+	.mode = 0660,
+};

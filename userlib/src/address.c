@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: MIT
+/* Offsets, addresses, and what else can be read off a handle. */
+
+#include "handle.h"
+
+int poolmem_contains(const struct poolmem *pool, const void *address)
+{
+	return pm_offset(pool, address) < pool->length;
+}
+
+uint64_t poolmem_offset(const struct poolmem *pool, const void *address)
+{
+	if (poolmem_contains(pool, address))
+		return pm_offset(pool, address);
+	errno = EINVAL;
+	return POOLMEM_NO_OFFSET;
+}
+
+void *poolmem_address(const struct poolmem *pool, uint64_t offset)
+{
+	return offset < pool->length ? pool->base + offset : pm_fail_null(EINVAL);
+}
+
+void *poolmem_base(const struct poolmem *pool)
+{
+	return pool->base;
+}
+
+size_t poolmem_length(const struct poolmem *pool)
+{
+	return pool->length;
+}
+
+int poolmem_is_writable(const struct poolmem *pool)
+{
+	return pool->is_writable;
+}
+
+int poolmem_fd(const struct poolmem *pool)
+{
+	return pool->fd;
+}

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+/* The warm paths: no system call, no lock and no atomic instruction. */
+
+#include "buffers.h"
+#include "stacks.h"
+
+static __attribute__((noinline, cold)) void *sync_after_alloc(struct poolmem *pool, void *buffer)
+{
+	pm_cache_sync(pool);
+	return buffer;
+}
+
+static __attribute__((noinline, cold)) int sync_after_free(struct poolmem *pool)
+{
+	pm_cache_sync(pool);
+	return 0;
+}
+
+void *poolmem_alloc(struct poolmem *pool, size_t size)
+{
+	struct poolmem_cache_area *area = pm_thread.area;
+	char *base = pool->base;
+	uintptr_t offset;
+
+	if (unlikely(load_relaxed(&pm_thread.pool) != pool || size - 1 >= POOLMEM_CHUNK_SIZE))
+		return pm_alloc_slowly(pool, size);
+
+	if (unlikely(!pm_stacks_enter(area) ||
+		     !pm_stacks_pop(pool, area, pool->class_of[pm_size_cell(size)], &offset))) {
+		pm_stacks_leave(area);
+		return pm_alloc_slowly(pool, size);
+	}
+	if (unlikely(pm_stacks_leave(area)))
+		return sync_after_alloc(pool, base + offset);
+	return base + offset;
+}
+
+int poolmem_free(struct poolmem *pool, void *buffer)
+{
+	struct poolmem_cache_area *area = pm_thread.area;
+	const uintptr_t offset = pm_offset(pool, buffer);
+
+	if (unlikely(load_relaxed(&pm_thread.pool) != pool || !pm_is_covered(pool, offset)))
+		return pm_free_slowly(pool, buffer);
+
+	if (unlikely(!pm_stacks_enter(area) || !pm_stacks_push(pool, area, offset))) {
+		pm_stacks_leave(area);
+		return pm_free_slowly(pool, buffer);
+	}
+	if (unlikely(pm_stacks_leave(area)))
+		return sync_after_free(pool);
+	return 0;
+}

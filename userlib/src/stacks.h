@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef PM_STACKS_H
+#define PM_STACKS_H
+
+/* The thread's side of the handshake that <linux/poolmem.h> describes. */
+
+#include "cache.h"
+#include "states.h"
+
+static inline bool pm_stacks_enter(struct poolmem_cache_area *area)
+{
+	store_relaxed(&area->busy, 1);
+	compiler_barrier();
+	return !load_acquire(&area->stop);
+}
+
+/* Returns whether the thread must call in. A miss does that anyway. */
+static inline bool pm_stacks_leave(struct poolmem_cache_area *area)
+{
+	store_release(&area->busy, 0);
+	compiler_barrier();
+	return load_relaxed(&area->stop);
+}
+
+/* Both go between the two above. */
+
+static inline bool pm_stacks_pop(const struct poolmem *pool, struct poolmem_cache_area *area,
+				 unsigned int class, uintptr_t *offset)
+{
+	struct poolmem_stack *stack = &area->stacks[class];
+	const uint32_t top = load_relaxed(&stack->top);
+
+	if (unlikely(top == stack->bottom))
+		return false;
+
+	*offset = area->entries[top - 1];
+	store_relaxed(&stack->top, top - 1);
+	store_relaxed(&stack->used, 1);
+	store_relaxed(pm_state(pool, *offset), class);
+	return true;
+}
+
+/* States other than a class index stacks that are always full. @offset must be covered. */
+static inline bool pm_stacks_push(const struct poolmem *pool, struct poolmem_cache_area *area,
+				  uintptr_t offset)
+{
+	uint8_t *state = pm_state(pool, offset);
+	struct poolmem_stack *stack = &area->stacks[load_relaxed(state)];
+	const uint32_t top = load_relaxed(&stack->top);
+
+	if (unlikely(top == stack->limit))
+		return false;
+
+	store_relaxed(state, PM_NOT_HELD);
+	store_relaxed(&area->entries[top], offset);
+	store_relaxed(&stack->top, top + 1);
+	return true;
+}
+
+#endif
