@@ -9,6 +9,7 @@
 #include <linux/debugfs.h>
 #include <linux/module.h>
 
+#include "core/check.h"
 #include "core/pool.h"
 #include "core/registry.h"
 #include "core/report.h"
@@ -65,19 +66,23 @@ static const struct seq_operations row_ops = {
 };
 
 /* A pool's folder is named by its id. */
-static int take_report(struct reader *reader, const struct dentry *dentry)
+static struct poolmem_pool *get_pool(const struct file *file)
+{
+	u32 id;
+	int err = kstrtou32(file->f_path.dentry->d_parent->d_name.name, 10, &id);
+
+	return err ? ERR_PTR(err) : poolmem_registry_get(id);
+}
+
+static int take_report(struct reader *reader, const struct file *file)
 {
 	struct poolmem_pool *pool;
-	u32 id;
 	int err;
 
 	if (reader->table == &poolmem_summary_table)
 		return poolmem_report_pools(true, &reader->report);
 
-	err = kstrtou32(dentry->d_parent->d_name.name, 10, &id);
-	if (err)
-		return err;
-	pool = poolmem_registry_get(id);
+	pool = get_pool(file);
 	if (IS_ERR(pool))
 		return PTR_ERR(pool);
 	err = poolmem_report_pool(pool, BIT(reader->table->type), &reader->report);
@@ -102,7 +107,7 @@ static int table_open(struct inode *inode, struct file *file)
 		return -ENOMEM;
 
 	reader->table = inode->i_private;
-	err = take_report(reader, file->f_path.dentry);
+	err = take_report(reader, file);
 	if (err)
 		table_release(inode, file);
 	return err;
@@ -115,6 +120,19 @@ static const struct file_operations table_fops = {
 	.llseek = seq_lseek,
 	.release = table_release,
 };
+
+static int check_show(struct seq_file *seq, void *unused)
+{
+	struct poolmem_pool *pool = get_pool(seq->file);
+
+	if (IS_ERR(pool))
+		return PTR_ERR(pool);
+	seq_printf(seq, "structure: %s\n", poolmem_check_structure(pool) ?: "ok");
+	seq_printf(seq, "balance: %s\n", poolmem_check_balance(pool) ?: "ok");
+	poolmem_pool_put(pool);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(check);
 
 static void add_table(struct dentry *folder, const struct poolmem_table *table)
 {
@@ -130,6 +148,7 @@ void poolmem_pool_publish(struct poolmem_pool *pool)
 	pool->publication = debugfs_create_dir(name, root);
 	for (table = poolmem_pool_tables; table->name; table++)
 		add_table(pool->publication, table);
+	debugfs_create_file_unsafe("check", 0400, pool->publication, NULL, &check_fops);
 }
 
 void poolmem_pool_withdraw(struct poolmem_pool *pool)

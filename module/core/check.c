@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The consistency checker. It works each fact out afresh, and changes nothing. */
+
+#include "check.h"
+
+#include "channel.h"
+#include "client.h"
+#include "hold.h"
+#include "link.h"
+
+struct audit {
+	struct poolmem_pool *pool;
+	const char *fault;
+	u64 bytes;		/* of all buffers */
+	u64 refs;
+	u64 holds;		/* as the buffers have them */
+	u64 parents;
+	u64 links;
+	u64 listed_holds;	/* as the clients have them */
+	struct xarray *charges;	/* by account id, if they are wanted */
+};
+
+#define expect(audit, rule) note(audit, rule, #rule)
+
+static void note(struct audit *audit, bool holds, const char *rule)
+{
+	if (!holds && !audit->fault)
+		audit->fault = rule;
+}
+
+static void add_charge(struct audit *audit, const struct poolmem_account *account, u64 bytes)
+{
+	u64 *sum = audit->charges ? xa_load(audit->charges, account->id) : NULL;
+
+	if (sum)
+		*sum += bytes;
+	else
+		expect(audit, !audit->charges);
+}
+
+/* Below a taken node the tree is not kept, and every page must be in use. */
+static void check_tree(struct audit *audit, const struct poolmem_buddy *buddy)
+{
+	const u8 *tree = buddy->tree;
+	unsigned int node, up;
+
+	expect(audit, buddy->free_pages + bitmap_weight(buddy->used, POOLMEM_CHUNK_PAGES) ==
+		      POOLMEM_CHUNK_PAGES);
+	for (node = 1; node < POOLMEM_CHUNK_PAGES; node++) {
+		const u8 depth = ilog2(node), left = tree[2 * node], right = tree[2 * node + 1];
+
+		if (left == depth + 1 && right == depth + 1)
+			expect(audit, tree[node] == depth || tree[node] > POOLMEM_BUDDY_DEPTH);
+		else
+			expect(audit, tree[node] == min(left, right));
+	}
+	for (; node < 2 * POOLMEM_CHUNK_PAGES; node++) {
+		for (up = node; up && tree[up] <= POOLMEM_BUDDY_DEPTH; up /= 2)
+			;
+		expect(audit, !!up == test_bit(node - POOLMEM_CHUNK_PAGES, buddy->used));
+	}
+}
+
+static void check_buffer(struct audit *audit, const struct poolmem_buffer *buffer)
+{
+	unsigned int holds = !!buffer->first_hold.client;
+	const struct poolmem_link *link;
+	const struct rb_node *node;
+
+	for (node = rb_first(&buffer->extra_holds); node; node = rb_next(node)) {
+		expect(audit, poolmem_extra_hold_of(node)->buffer == buffer);
+		expect(audit, poolmem_extra_hold_of(node)->hold.client != buffer->first_hold.client);
+		holds++;
+	}
+	for (link = buffer->links; link; link = link->next) {
+		audit->links++;
+		cond_resched();
+	}
+	expect(audit, buffer->refs >= holds + buffer->parents);
+	expect(audit, buffer->refs || !buffer->links);
+
+	audit->holds += holds;
+	audit->parents += buffer->parents;
+	audit->refs += buffer->refs;
+}
+
+static void check_span(struct audit *audit, const struct poolmem_span *span, u64 offset)
+{
+	unsigned int slot;
+
+	expect(audit, span->offset == offset);
+	expect(audit, span->used == bitmap_weight(span->taken, span->slots));
+	for (slot = 0; slot < span->slots; slot++) {
+		const struct poolmem_buffer *buffer = &span->buffers[slot];
+
+		expect(audit, !!buffer->refs == test_bit(slot, span->taken));
+		check_buffer(audit, buffer);
+		if (buffer->refs) {
+			expect(audit, buffer->span == span);
+			audit->bytes += span->size;
+			add_charge(audit, buffer->account, span->size);
+		}
+	}
+}
+
+static void check_chunk(struct audit *audit, const struct poolmem_region *region)
+{
+	const struct poolmem_chunk *chunk = region->chunk;
+	unsigned int page, end = 0;
+
+	expect(audit, chunk->region == region);
+	expect(audit, region->arena->lists[chunk->list].too_long >= chunk->too_long);
+	check_tree(audit, &chunk->buddy);
+	for (page = 0; page < POOLMEM_CHUNK_PAGES; page++) {
+		const struct poolmem_span *span = chunk->spans[page];
+
+		if (span && page >= end) {
+			expect(audit, span->chunk == chunk && span->arena == region->arena);
+			check_span(audit, span, poolmem_region_start(region) +
+						(u64)page * POOLMEM_PAGE_SIZE);
+			end = page + audit->pool->classes.class[span->class].pages;
+			cond_resched();
+		}
+		expect(audit, (page < end) == test_bit(page, chunk->buddy.used));
+	}
+}
+
+static void check_regions(struct audit *audit)
+{
+	struct poolmem_space *space = &audit->pool->space;
+	unsigned int i;
+
+	for (i = 0; i < poolmem_space_made(space); i++) {
+		const struct poolmem_region *region = space->regions[i];
+
+		poolmem_space_lock_region(space, region);
+		expect(audit, !!region->chunk + !!region->huge == !!region->arena);
+		expect(audit, test_bit(i, space->taken) == (region->arena || region == space->fenced));
+		expect(audit, test_bit(i, space->dirty) == !!region->dirty);
+		if (region->chunk)
+			check_chunk(audit, region);
+		else if (poolmem_span_at(region, poolmem_region_start(region)))
+			check_span(audit, region->huge, poolmem_region_start(region));
+		poolmem_space_unlock_region(space, region);
+		cond_resched();
+	}
+}
+
+static void check_arena(struct audit *audit, struct poolmem_arena *arena)
+{
+	const struct poolmem_chunk *chunk;
+	const struct poolmem_span *span;
+	unsigned int i, count;
+
+	mutex_lock(&arena->lock);
+	for (i = 0; i < POOLMEM_LISTS; i++) {
+		count = 0;
+		list_for_each_entry(chunk, &arena->lists[i].chunks, node) {
+			expect(audit, chunk->list == i && chunk->region->arena == arena);
+			count++;
+		}
+		expect(audit, count == arena->lists[i].count);
+	}
+	for (i = 0; i <= POOLMEM_MAX_CLASS; i++) {
+		list_for_each_entry(span, &arena->bins[i].spans, node) {
+			expect(audit, span->class == i && span->used < span->slots);
+			expect(audit, span->used || list_is_last(&span->node, &arena->bins[i].spans));
+			cond_resched();
+		}
+	}
+	mutex_unlock(&arena->lock);
+}
+
+static void check_client(struct audit *audit, struct poolmem_client *client)
+{
+	u64 holds = 0, references = 0, bytes = 0;
+	POOLMEM_PASS(pass, audit->pool);
+	struct poolmem_hold *hold;
+
+	mutex_lock(&client->lock);
+	list_for_each_entry(hold, &client->holds, node) {
+		const struct poolmem_buffer *buffer = poolmem_hold_buffer(hold);
+
+		expect(audit, hold == poolmem_hold_find(&pass, client, poolmem_buffer_offset(buffer)));
+		expect(audit, hold->count > 0);
+		holds++;
+		references += hold->count;
+		bytes += poolmem_buffer_size(buffer);
+		poolmem_pass_step(&pass);
+	}
+	poolmem_pass_end(&pass);
+	expect(audit, holds == client->held_buffers && bytes == client->held_bytes);
+	expect(audit, references == client->references);
+
+	audit->listed_holds += holds;
+	if (client->account)
+		add_charge(audit, client->account, client->reserved_bytes);
+	mutex_unlock(&client->lock);
+}
+
+/* These two locks keep the pool's own workers from changing anything meanwhile. */
+static void lock_pool(struct poolmem_pool *pool)
+{
+	mutex_lock(&pool->trim_lock);
+	mutex_lock(&pool->clients_lock);
+}
+
+static void unlock_pool(struct poolmem_pool *pool)
+{
+	mutex_unlock(&pool->clients_lock);
+	mutex_unlock(&pool->trim_lock);
+}
+
+static void walk(struct audit *audit)
+{
+	struct poolmem_client *client;
+	struct poolmem_arena *arena;
+	unsigned long id;
+	unsigned int i;
+
+	check_regions(audit);
+	poolmem_for_each_arena(audit->pool, i, arena)
+		check_arena(audit, arena);
+	xa_for_each(&audit->pool->clients, id, client)
+		check_client(audit, client);
+}
+
+const char *poolmem_check_structure(struct poolmem_pool *pool)
+{
+	struct audit audit = { .pool = pool };
+
+	lock_pool(pool);
+	walk(&audit);
+	unlock_pool(pool);
+	return audit.fault;
+}
+
+static u64 count_queued(struct poolmem_pool *pool)
+{
+	struct poolmem_channel *channel;
+	unsigned long id;
+	u64 queued = 0;
+
+	mutex_lock(&pool->channels_lock);
+	xa_for_each(&pool->channels, id, channel)
+		queued += READ_ONCE(channel->count);
+	mutex_unlock(&pool->channels_lock);
+	return queued;
+}
+
+static bool add_sum(struct xarray *charges, unsigned long id)
+{
+	u64 *sum = kzalloc(sizeof(*sum), GFP_KERNEL_ACCOUNT);
+
+	if (sum && !xa_insert(charges, id, sum, GFP_KERNEL_ACCOUNT))
+		return true;
+	kfree(sum);
+	return false;
+}
+
+static void weigh_account(struct audit *audit, const struct poolmem_account *account)
+{
+	if (account->parent)
+		add_charge(audit, account->parent, max(account->charged, account->guarantee));
+}
+
+static void check_account(struct audit *audit, const struct poolmem_account *account)
+{
+	const u64 *sum = xa_load(audit->charges, account->id);
+
+	expect(audit, sum && *sum == account->charged);
+	expect(audit, account->charged <= account->limit);
+	expect(audit, account->clients || account->charged || !account->parent);
+}
+
+static void for_each_account(struct audit *audit,
+			     void (*visit)(struct audit *, const struct poolmem_account *))
+{
+	struct poolmem_budget *budget = &audit->pool->budget;
+	const struct poolmem_account *account;
+	unsigned long id;
+
+	spin_lock(&budget->lock);
+	visit(audit, &budget->root);
+	xa_for_each(&budget->accounts, id, account) {
+		visit(audit, account);
+		cond_resched_lock(&budget->lock);
+	}
+	spin_unlock(&budget->lock);
+}
+
+const char *poolmem_check_balance(struct poolmem_pool *pool)
+{
+	const u64 queued = count_queued(pool);
+	struct xarray charges;
+	struct audit audit = { .pool = pool, .charges = &charges };
+	unsigned long id;
+	void *entry;
+	bool has_memory;
+
+	xa_init_flags(&charges, XA_FLAGS_ACCOUNT);
+	lock_pool(pool);
+	has_memory = add_sum(&charges, pool->budget.root.id);
+	xa_for_each(&pool->budget.accounts, id, entry)
+		has_memory = has_memory && add_sum(&charges, id);
+	expect(&audit, has_memory);
+
+	walk(&audit);
+	for_each_account(&audit, weigh_account);
+	for_each_account(&audit, check_account);
+	expect(&audit, audit.holds == audit.listed_holds);
+	expect(&audit, audit.links == audit.parents);
+	expect(&audit, audit.links == (u64)atomic64_read(&pool->links));
+	expect(&audit, audit.refs == audit.holds + audit.links + queued);
+	expect(&audit, audit.bytes == (u64)atomic64_read(&pool->allocated_bytes));
+	unlock_pool(pool);
+
+	xa_for_each(&charges, id, entry)
+		kfree(entry);
+	xa_destroy(&charges);
+	return audit.fault;
+}
