@@ -58,11 +58,13 @@ static int map_pool(struct poolmem *pool, bool populate)
 	if (before)
 		munmap(room, before);
 	munmap(room + before + pool->length, slack - before);
+	pool->base = mmap(room + before, pool->length,
+			  PROT_READ | (pool->is_writable ? PROT_WRITE : 0),
+			  MAP_SHARED | MAP_FIXED | (populate ? MAP_POPULATE : 0), pool->fd, 0);
+	if (pool->base != MAP_FAILED)
+		return 0;
 	pool->base = room + before;
-	if (mmap(pool->base, pool->length, PROT_READ | (pool->is_writable ? PROT_WRITE : 0),
-		 MAP_SHARED | MAP_FIXED | (populate ? MAP_POPULATE : 0), pool->fd, 0) == MAP_FAILED)
-		return -1;
-	return 0;
+	return -1;
 }
 
 static void index_classes(struct poolmem *pool)
