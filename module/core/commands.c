@@ -205,23 +205,24 @@ static int do_alloc(struct call *call)
 
 static int do_free(struct call *call)
 {
-	const struct poolmem_ioc_free *free = &call->arg.free;
+	const struct poolmem_ioc_free *request = &call->arg.free;
 	u64 *offsets;
 	int ret;
 
-	if (free->count > POOLMEM_MAX_BATCH || (free->count && free->flags))
+	if (request->count > POOLMEM_MAX_BATCH || (request->count && request->flags))
 		return -EINVAL;
-	if (free->flags & POOLMEM_FREE_TO_CACHE)
-		return poolmem_cache_put(call->client, free->cache, free->offset);
-	if (!free->count) {
-		ret = poolmem_alloc_release(call->client, free->cache, &free->offset, 1);
+	if (request->flags & POOLMEM_FREE_TO_CACHE)
+		return poolmem_cache_put(call->client, request->cache, request->offset);
+	if (!request->count) {
+		ret = poolmem_alloc_release(call->client, request->cache, &request->offset, 1);
 		return min(ret, 0);
 	}
 
-	offsets = vmemdup_user(u64_to_user_ptr(free->offset), free->count * sizeof(*offsets));
+	offsets = vmemdup_user(u64_to_user_ptr(request->offset),
+			       request->count * sizeof(*offsets));
 	if (IS_ERR(offsets))
 		return PTR_ERR(offsets);
-	ret = poolmem_alloc_release(call->client, free->cache, offsets, free->count);
+	ret = poolmem_alloc_release(call->client, request->cache, offsets, request->count);
 	kvfree(offsets);
 	return ret;
 }

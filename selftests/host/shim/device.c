@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * /dev/poolmem in one process. The linker sends open, ioctl, mmap and munmap here.
+ *
+ * Each descriptor is a real one, so that each ioctl makes one real system call
+ * before the core runs. dup(), poll() and fork() know nothing of what is behind it.
+ */
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/channel.h"
+#include "core/client.h"
+#include "core/commands.h"
+#include "core/teardown.h"
+#include "platform_hooks.h"
+
+#define MAX_FILES	16384
+
+struct file {
+	struct poolmem_client *client;
+	struct poolmem_end *end;
+	struct poolmem_share *share;
+	bool nonblock;
+	int references;
+};
+
+/* munmap() of these only drops a reference. */
+struct mapping {
+	struct list_head node;
+	void *address;
+	struct poolmem_pool *pool;
+	struct poolmem_share *share;
+};
+
+static struct file *files[MAX_FILES];
+static struct list_head mappings = { &mappings, &mappings };
+static DEFINE_MUTEX(mappings_lock);
+
+int __real_open(const char *path, int flags, ...);
+int __real_ioctl(int fd, unsigned long number, ...);
+void *__real_mmap(void *address, size_t length, int protection, int flags, int fd, off_t offset);
+int __real_munmap(void *address, size_t length);
+
+static int to_errno(long result)
+{
+	if (result >= 0)
+		return result;
+	errno = -result;
+	return -1;
+}
+
+/* Unlike the kernel, it trusts that no thread closes a descriptor while another starts to use it. */
+static struct file *get_file(int fd)
+{
+	struct file *file = fd >= 0 && fd < MAX_FILES ? smp_load_acquire(&files[fd]) : NULL;
+
+	if (file)
+		atomic_inc(&file->references);
+	return file;
+}
+
+static void put_file(struct file *file)
+{
+	if (!file || atomic64_add_return(-1, &file->references))
+		return;
+
+	if (file->client)
+		poolmem_teardown_close(file->client, true);
+	if (file->end)
+		poolmem_end_close(file->end);
+	if (file->share)
+		poolmem_share_put(file->share);
+	kfree(file);
+}
+
+static int install(struct file contents)
+{
+	struct file *file = kzalloc(sizeof(*file), GFP_KERNEL);
+	const int fd = file ? eventfd(0, EFD_CLOEXEC) : -1;
+
+	if (fd < 0) {
+		kfree(file);
+		return file ? -EMFILE : -ENOMEM;
+	}
+	assert(fd < MAX_FILES);
+	*file = contents;
+	file->references = 1;
+	smp_store_release(&files[fd], file);
+	return fd;
+}
+
+int poolmem_client_install(struct poolmem_client *client)
+{
+	return install((struct file){ .client = client });
+}
+
+int poolmem_end_install(struct poolmem_end *end, bool nonblock)
+{
+	return install((struct file){ .end = end, .nonblock = nonblock });
+}
+
+int poolmem_share_install(struct poolmem_share *share)
+{
+	const int fd = install((struct file){ .share = share });
+
+	if (fd >= 0)
+		atomic_inc(&share->references);
+	return fd;
+}
+
+int poolmem_end_get(int fd, struct poolmem_end_ref *ref)
+{
+	struct file *file = get_file(fd);
+
+	if (!file || !file->end) {
+		put_file(file);
+		return -EBADF;
+	}
+	*ref = (struct poolmem_end_ref){ file->end, file->nonblock, file };
+	return 0;
+}
+
+void poolmem_end_put(const struct poolmem_end_ref *ref)
+{
+	put_file(ref->file);
+}
+
+struct poolmem_client *shim_client_of(int fd)
+{
+	return files[fd] ? files[fd]->client : NULL;
+}
+
+int __wrap_open(const char *path, int flags, mode_t mode)
+{
+	struct poolmem_client *client;
+	int fd;
+
+	if (strcmp(path, POOLMEM_DEVICE))
+		return __real_open(path, flags, mode);
+
+	client = poolmem_client_create();
+	fd = client ? poolmem_client_install(client) : -ENOMEM;
+	if (client && fd < 0)
+		poolmem_client_destroy(client);
+	return to_errno(fd);
+}
+
+int __wrap_ioctl(int fd, unsigned long number, void *argument)
+{
+	const int saved_errno = errno;
+	long result = __real_ioctl(fd, number, argument);
+	struct file *file = get_file(fd);
+
+	if (!file)
+		return result;
+
+	errno = saved_errno;
+	result = file->client ? poolmem_command_run(file->client, number, argument) : -ENOTTY;
+	put_file(file);
+	return to_errno(result);
+}
+
+static void *map(const struct file *file, off_t offset)
+{
+	struct poolmem_pool *pool = file->client ? poolmem_client_pool(file->client) : NULL;
+	struct mapping *mapping = pool || file->share ? calloc(1, sizeof(*mapping)) : NULL;
+	void *address;
+
+	if (!mapping) {
+		errno = ENOTCONN;
+		return MAP_FAILED;
+	}
+
+	if (pool)
+		kref_get(&pool->kref);
+	else
+		atomic_inc(&file->share->references);
+	address = pool ? shim_backing_memory(pool->backing) + offset : file->share->memory;
+	*mapping = (struct mapping){ .address = address, .pool = pool, .share = file->share };
+	mutex_lock(&mappings_lock);
+	list_add(&mapping->node, &mappings);
+	mutex_unlock(&mappings_lock);
+	return address;
+}
+
+/* The memory is where it is: a place that the caller had reserved is given up. */
+void *__wrap_mmap(void *address, size_t length, int protection, int flags, int fd, off_t offset)
+{
+	struct file *file = get_file(fd);
+	void *mapped;
+
+	if (!file)
+		return __real_mmap(address, length, protection, flags, fd, offset);
+
+	mapped = map(file, offset);
+	if (mapped != MAP_FAILED && (flags & MAP_FIXED))
+		__real_munmap(address, length);
+	put_file(file);
+	return mapped;
+}
+
+int __wrap_munmap(void *address, size_t length)
+{
+	struct mapping *mapping, *found = NULL;
+
+	mutex_lock(&mappings_lock);
+	list_for_each_entry(mapping, &mappings, node)
+		if (mapping->address == address)
+			found = mapping;
+	if (found)
+		list_del(&found->node);
+	mutex_unlock(&mappings_lock);
+	if (!found)
+		return __real_munmap(address, length);
+
+	if (found->pool)
+		poolmem_pool_put(found->pool);
+	else
+		poolmem_share_put(found->share);
+	free(found);
+	return 0;
+}
+
+/* Programs close channel ends themselves, so this one replaces libc's for them too. */
+__attribute__((visibility("default"))) int close(int fd)
+{
+	int (*libc_close)(int fd) = dlsym(RTLD_NEXT, "close");
+
+	if (fd >= 0 && fd < MAX_FILES)
+		put_file(__atomic_exchange_n(&files[fd], NULL, __ATOMIC_ACQ_REL));
+	return libc_close(fd);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef SHIM_PLATFORM_HOOKS_H
+#define SHIM_PLATFORM_HOOKS_H
+
+#include "core/platform.h"
+
+/* A pool's one mapping, which all its clients in this process share. */
+void *shim_backing_memory(struct poolmem_backing *backing);
+
+/* A test can say that this part of every pool is under I/O. */
+extern struct poolmem_range shim_busy_range;
+
+struct poolmem_share {
+	void *memory;
+	size_t length;
+	int references;
+};
+
+/* The client behind a descriptor from open(POOLMEM_DEVICE), or NULL. */
+struct poolmem_client *shim_client_of(int fd);
+
+#endif
