@@ -56,9 +56,9 @@ void poolmem_cache_answer(struct poolmem_pass *pass, struct poolmem_cache *cache
 	else
 		poolmem_stock_give_up_surplus(pass, cache);
 	cache->recall = POOLMEM_RECALL_NONE;
+	poolmem_stock_open(cache);
+	WRITE_ONCE(cache->area->stop, 0);
 	atomic64_inc(&pass->pool->counters.recalls);
-	/* Pairs with the thread's acquire: it sees the stacks as they are now. */
-	smp_store_release(&cache->area->stop, 0);
 }
 
 struct poolmem_cache *poolmem_cache_enter(struct poolmem_pass *pass, struct poolmem_client *client,

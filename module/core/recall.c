@@ -2,13 +2,14 @@
 /*
  * Taking buffers back from thread caches.
  *
- *	thread: busy = 1; if (!stop) push or pop; busy = 0; if (stop) call in
- *	kernel: stop = 1; barrier on every CPU; if (!busy) { drain; stop = 0; }
+ *	thread: busy = 1; if (open) push or pop; busy = 0; if (stop) call in
+ *	kernel: close; stop = 1; barrier on every CPU; if (!busy) { drain; open; stop = 0; }
  *
- * After the barrier, either the kernel sees busy or the thread sees stop. A
- * thread that is busy keeps stop set and calls in, and is drained then, so the
- * kernel never waits. One barrier serves all clients, since clients_lock keeps
- * others from setting stop between the barrier and the look at busy.
+ * A stack is closed through its bounds, which the thread has to check anyway.
+ * After the barrier, either the kernel sees busy or the thread finds it closed.
+ * A thread that is busy finds stop set and calls in, and is drained then, so
+ * the kernel never waits. One barrier serves all clients, since clients_lock
+ * keeps others from asking between the barrier and the look at busy.
  */
 
 #include "recall.h"
@@ -26,6 +27,7 @@ static void request(struct poolmem_cache *cache, enum poolmem_recall recall)
 
 	cache->recall = max(cache->recall, recall);
 	cache->client->awaits_barrier = true;
+	poolmem_stock_close(cache);
 	WRITE_ONCE(cache->area->stop, 1);
 }
 

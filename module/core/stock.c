@@ -44,14 +44,44 @@ static void set_height(struct poolmem_cache *cache, unsigned int class, unsigned
 		   classes_of(cache)->class[class].stack_bottom + height);
 }
 
-static void set_capacity(struct poolmem_cache *cache, unsigned int index, unsigned int capacity)
+static void open_stack(struct poolmem_cache *cache, unsigned int class)
 {
-	const struct poolmem_class *class = &classes_of(cache)->class[index];
-	struct poolmem_stock *stock = &cache->stocks[index];
+	const u32 bottom = classes_of(cache)->class[class].stack_bottom;
+	struct poolmem_stack *stack = &cache->area->stacks[class];
 
-	cache->capacity_bytes += ((s64)capacity - stock->capacity) * class->size;
+	/* Pairs with the thread's acquire before a pop: it sees the top as it is now. */
+	smp_store_release(&stack->bottom, bottom);
+	/* Likewise before a push. */
+	smp_store_release(&stack->limit, bottom + cache->stocks[class].capacity);
+}
+
+void poolmem_stock_open(struct poolmem_cache *cache)
+{
+	unsigned int class;
+
+	for (class = 1; class <= classes_of(cache)->last; class++)
+		open_stack(cache, class);
+}
+
+void poolmem_stock_close(struct poolmem_cache *cache)
+{
+	unsigned int class;
+
+	for (class = 1; class <= classes_of(cache)->last; class++) {
+		WRITE_ONCE(cache->area->stacks[class].bottom, U32_MAX);
+		WRITE_ONCE(cache->area->stacks[class].limit, 0);
+	}
+}
+
+static void set_capacity(struct poolmem_cache *cache, unsigned int class, unsigned int capacity)
+{
+	struct poolmem_stock *stock = &cache->stocks[class];
+
+	cache->capacity_bytes += ((s64)capacity - stock->capacity) *
+				 classes_of(cache)->class[class].size;
 	stock->capacity = capacity;
-	WRITE_ONCE(cache->area->stacks[index].limit, class->stack_bottom + capacity);
+	if (!cache->recall)
+		open_stack(cache, class);
 }
 
 static u64 allowance_within(const struct poolmem_cache *cache, u64 wanted)
@@ -68,11 +98,9 @@ void poolmem_stock_init(struct poolmem_cache *cache)
 
 	cache->allowance = allowance_within(cache, 0);
 	cache->demand.since_ns = local_clock();
-	for (class = 1; class <= classes_of(cache)->last; class++) {
-		cache->area->stacks[class].bottom = classes_of(cache)->class[class].stack_bottom;
+	for (class = 1; class <= classes_of(cache)->last; class++)
 		set_height(cache, class, 0);
-		set_capacity(cache, class, 0);
-	}
+	poolmem_stock_open(cache);
 }
 
 /* Takes the @count oldest entries off a stack of @height, to the depot if @may_keep. */

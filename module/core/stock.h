@@ -8,6 +8,10 @@
 
 void poolmem_stock_init(struct poolmem_cache *cache);
 
+/* Keeps the thread off the stacks, or lets it back. */
+void poolmem_stock_close(struct poolmem_cache *cache);
+void poolmem_stock_open(struct poolmem_cache *cache);
+
 /* Stocks a stack and takes one more buffer for the caller. It never waits or recalls. */
 bool poolmem_stock_refill(struct poolmem_pass *pass, struct poolmem_cache *cache,
 			  const struct poolmem_shape *shape, u64 *offset);

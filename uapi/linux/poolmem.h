@@ -465,8 +465,9 @@ struct poolmem_ioc_transfer {
 /**
  * struct poolmem_stack - the cached buffers of one class: entries [@bottom, @top)
  * @top: the thread moves it between @bottom and @limit
- * @bottom: set by the kernel
- * @limit: set by the kernel; equal to @bottom when nothing may be cached
+ * @bottom: the thread may pop while @top is above it
+ * @limit: the thread may push while @top is below it. The kernel sets both, and
+ *	closes the stack with them while it wants it.
  * @used: the thread sets it when it pops, and the idle timer clears it
  */
 struct poolmem_stack {
@@ -479,7 +480,7 @@ struct poolmem_stack {
 /**
  * struct poolmem_cache_area - the memory that one thread shares with the kernel
  * @busy: set by the thread while it uses a stack
- * @stop: set by the kernel when it wants the stacks
+ * @stop: set by the kernel while it has closed the stacks
  * @ring_wake: set by the kernel when it wants to hear of each ring entry
  * @ring_tail: the number of entries that the thread has put on the ring
  * @ring_head: the number that the kernel has taken
@@ -490,7 +491,8 @@ struct poolmem_stack {
  *
  * To use a stack:
  *
- *	busy = 1; compiler barrier; if (!load_acquire(stop)) push or pop;
+ *	busy = 1; compiler barrier;
+ *	load_acquire(bottom or limit), then top; pop or push if they allow it;
  *	store_release(busy, 0); compiler barrier; if (stop) CACHE_SYNC;
  *
  * Push only buffers that the client allocated and never shared. To use the ring:

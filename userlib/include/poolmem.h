@@ -18,6 +18,13 @@
 extern "C" {
 #endif
 
+/* The jump through the PLT would be a fifth of the time that these calls take. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define POOLMEM_DIRECT __attribute__((noplt))
+#else
+#define POOLMEM_DIRECT
+#endif
+
 struct poolmem;
 
 /* Pools */
@@ -75,7 +82,7 @@ struct poolmem_alloc_options {
 };
 
 /* Never blocks. Size 0 is EINVAL. */
-void *poolmem_alloc(struct poolmem *pool, size_t size);
+POOLMEM_DIRECT void *poolmem_alloc(struct poolmem *pool, size_t size);
 void *poolmem_alloc_with(struct poolmem *pool, size_t size,
 			 const struct poolmem_alloc_options *options);
 
@@ -84,7 +91,7 @@ int poolmem_alloc_batch(struct poolmem *pool, size_t size, void **buffers, size_
 			const struct poolmem_alloc_options *options);
 
 /* Drops one reference. NULL is fine. EINVAL if the client does not hold the buffer. */
-int poolmem_free(struct poolmem *pool, void *buffer);
+POOLMEM_DIRECT int poolmem_free(struct poolmem *pool, void *buffer);
 
 /* Stops at the first buffer that is not held. Returns how many it freed, or -1 if none. */
 ssize_t poolmem_free_batch(struct poolmem *pool, void *const *buffers, size_t count);

@@ -99,10 +99,11 @@ static void *alloc_from_cache(struct poolmem *pool, struct pm_cache *cache, size
 		.flags = POOLMEM_ALLOC_REFILL, .bytes = size, .timeout_ms = timeout_ms,
 	};
 	uintptr_t offset;
-	const bool hit = pm_stacks_enter(cache->area) &&
-			 pm_stacks_pop(pool, cache->area, class_of(pool, size), &offset);
-	const bool must_call_in = pm_stacks_leave(cache->area);
+	bool hit, must_call_in;
 
+	pm_stacks_enter(cache->area);
+	hit = pm_stacks_pop(pool, cache->area, class_of(pool, size), &offset);
+	must_call_in = pm_stacks_leave(cache->area);
 	if (!hit)
 		return alloc_from_kernel(pool, cache, &request);
 	if (must_call_in)
@@ -165,8 +166,10 @@ int poolmem_alloc_batch(struct poolmem *pool, size_t size, void **buffers, size_
 
 static bool free_to_stack(struct poolmem *pool, const struct pm_cache *cache, uintptr_t offset)
 {
-	const bool hit = pm_stacks_enter(cache->area) && pm_stacks_push(pool, cache->area, offset);
+	bool hit;
 
+	pm_stacks_enter(cache->area);
+	hit = pm_stacks_push(pool, cache->area, offset);
 	if (pm_stacks_leave(cache->area))
 		pm_cache_sync(pool);
 	return hit;

@@ -16,7 +16,7 @@ static __attribute__((noinline, cold)) int sync_after_free(struct poolmem *pool)
 	return 0;
 }
 
-void *poolmem_alloc(struct poolmem *pool, size_t size)
+__attribute__((aligned(64))) void *poolmem_alloc(struct poolmem *pool, size_t size)
 {
 	struct poolmem_cache_area *area = pm_thread.area;
 	char *base = pool->base;
@@ -25,8 +25,8 @@ void *poolmem_alloc(struct poolmem *pool, size_t size)
 	if (unlikely(load_relaxed(&pm_thread.pool) != pool || size - 1 >= POOLMEM_CHUNK_SIZE))
 		return pm_alloc_slowly(pool, size);
 
-	if (unlikely(!pm_stacks_enter(area) ||
-		     !pm_stacks_pop(pool, area, pool->class_of[pm_size_cell(size)], &offset))) {
+	pm_stacks_enter(area);
+	if (unlikely(!pm_stacks_pop(pool, area, pool->class_of[pm_size_cell(size)], &offset))) {
 		pm_stacks_leave(area);
 		return pm_alloc_slowly(pool, size);
 	}
@@ -35,7 +35,7 @@ void *poolmem_alloc(struct poolmem *pool, size_t size)
 	return base + offset;
 }
 
-int poolmem_free(struct poolmem *pool, void *buffer)
+__attribute__((aligned(64))) int poolmem_free(struct poolmem *pool, void *buffer)
 {
 	struct poolmem_cache_area *area = pm_thread.area;
 	const uintptr_t offset = pm_offset(pool, buffer);
@@ -43,7 +43,8 @@ int poolmem_free(struct poolmem *pool, void *buffer)
 	if (unlikely(load_relaxed(&pm_thread.pool) != pool || !pm_is_covered(pool, offset)))
 		return pm_free_slowly(pool, buffer);
 
-	if (unlikely(!pm_stacks_enter(area) || !pm_stacks_push(pool, area, offset))) {
+	pm_stacks_enter(area);
+	if (unlikely(!pm_stacks_push(pool, area, offset))) {
 		pm_stacks_leave(area);
 		return pm_free_slowly(pool, buffer);
 	}

@@ -3,6 +3,7 @@
 #define PM_HANDLE_H
 
 #include <errno.h>
+#include <float.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
@@ -25,7 +26,7 @@
 #define full_barrier()			__atomic_thread_fence(__ATOMIC_SEQ_CST)
 
 /* Sizes fall into cells, 16 for each doubling, and no cell straddles two classes. */
-#define PM_SIZE_CELLS	(17 * 16)
+#define PM_SIZE_CELLS	((FLT_MAX_EXP - 1 + 24) * 16)
 
 /* How many offsets or messages go to the kernel at a time. */
 #define PM_STRIDE	256
@@ -99,12 +100,14 @@ static inline uintptr_t pm_offset(const struct poolmem *pool, const void *addres
 }
 
 /* For sizes from 1 to a chunk. */
-static inline unsigned int pm_size_cell(size_t size)
+static inline size_t pm_size_cell(size_t size)
 {
-	const unsigned int last = size - 1;
-	const unsigned int doublings = (31 ^ __builtin_clz(last | 256)) - 8;
+	/* Exact below 2^24. Its exponent and four more bits are the cell, in three instructions. */
+	const float last = (int)(size - 1);
+	uint32_t bits;
 
-	return (last >> 4 >> doublings) + 16 * doublings;
+	memcpy(&bits, &last, sizeof(bits));
+	return bits >> (FLT_MANT_DIG - 1 - 4);
 }
 
 #pragma GCC visibility pop

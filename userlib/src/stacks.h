@@ -7,11 +7,10 @@
 #include "cache.h"
 #include "states.h"
 
-static inline bool pm_stacks_enter(struct poolmem_cache_area *area)
+static inline void pm_stacks_enter(struct poolmem_cache_area *area)
 {
 	store_relaxed(&area->busy, 1);
 	compiler_barrier();
-	return !load_acquire(&area->stop);
 }
 
 /* Returns whether the thread must call in. A miss does that anyway. */
@@ -22,21 +21,22 @@ static inline bool pm_stacks_leave(struct poolmem_cache_area *area)
 	return load_relaxed(&area->stop);
 }
 
-/* Both go between the two above. */
+/* The next two go between entering and leaving. */
 
 static inline bool pm_stacks_pop(const struct poolmem *pool, struct poolmem_cache_area *area,
-				 unsigned int class, uintptr_t *offset)
+				 size_t class, uintptr_t *offset)
 {
 	struct poolmem_stack *stack = &area->stacks[class];
+	const uint32_t bottom = load_acquire(&stack->bottom);
 	const uint32_t top = load_relaxed(&stack->top);
 
-	if (unlikely(top == stack->bottom))
+	if (unlikely(top <= bottom))
 		return false;
 
 	*offset = area->entries[top - 1];
+	store_relaxed(pm_state(pool, *offset), class);
 	store_relaxed(&stack->top, top - 1);
 	store_relaxed(&stack->used, 1);
-	store_relaxed(pm_state(pool, *offset), class);
 	return true;
 }
 
@@ -46,9 +46,10 @@ static inline bool pm_stacks_push(const struct poolmem *pool, struct poolmem_cac
 {
 	uint8_t *state = pm_state(pool, offset);
 	struct poolmem_stack *stack = &area->stacks[load_relaxed(state)];
+	const uint32_t limit = load_acquire(&stack->limit);
 	const uint32_t top = load_relaxed(&stack->top);
 
-	if (unlikely(top == stack->limit))
+	if (unlikely(top >= limit))
 		return false;
 
 	store_relaxed(state, PM_NOT_HELD);

@@ -10,6 +10,11 @@
 
 #define FIRST_COVER	(4 * POOLMEM_CHUNK_SIZE / POOLMEM_MIN_ALIGNMENT)
 
+static size_t table_size(const struct poolmem *pool)
+{
+	return PM_STATES_SKEW + pool->states_size;
+}
+
 /* Inaccessible until it is needed, so that neither mlockall() nor strict overcommit pays for it. */
 int pm_states_init(struct poolmem *pool)
 {
@@ -18,13 +23,13 @@ int pm_states_init(struct poolmem *pool)
 	for (pool->states_size = 1; pool->states_size < pm_slot(pool->length);)
 		pool->states_size *= 2;
 
-	states = mmap(NULL, pool->states_size, PROT_NONE,
+	states = mmap(NULL, table_size(pool), PROT_NONE,
 		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (states == MAP_FAILED)
 		return -1;
 
-	madvise(states, pool->states_size, MADV_NOHUGEPAGE);
-	madvise(states, pool->states_size, MADV_DONTDUMP);
+	madvise(states, table_size(pool), MADV_NOHUGEPAGE);
+	madvise(states, table_size(pool), MADV_DONTDUMP);
 	pool->states = states;
 	return 0;
 }
@@ -32,7 +37,7 @@ int pm_states_init(struct poolmem *pool)
 void pm_states_destroy(struct poolmem *pool)
 {
 	if (pool->states)
-		munmap(pool->states, pool->states_size);
+		munmap(pool->states, table_size(pool));
 }
 
 /* Each alignment has a stretch of the table, half as long as that of the one before. */
@@ -43,10 +48,10 @@ static bool open_up(const struct poolmem *pool, uintptr_t slots)
 
 	for (start = pool->states_size / 2; start >= page; start /= 2) {
 		slots = howmany(slots, 2);
-		if (mprotect(pool->states + start, slots, PROT_READ | PROT_WRITE))
+		if (mprotect(pool->states + start, PM_STATES_SKEW + slots, PROT_READ | PROT_WRITE))
 			return false;
 	}
-	return !mprotect(pool->states, page, PROT_READ | PROT_WRITE);
+	return !mprotect(pool->states, PM_STATES_SKEW + page, PROT_READ | PROT_WRITE);
 }
 
 /* A failure is final, since a buffer that came in meanwhile would later look not held. */

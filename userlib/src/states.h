@@ -14,6 +14,12 @@
 
 #pragma GCC visibility push(hidden)
 
+/*
+ * The first buffers and their states would else both start a page, and CPUs take
+ * equal low address bits for a dependency: that costs the fast path a fifth.
+ */
+#define PM_STATES_SKEW	1000
+
 enum {
 	PM_NOT_HELD,		/* free, cached or someone else's */
 	/* From 1: exclusive, that is allocated here and never shared. The value is its class. */
@@ -43,7 +49,7 @@ static inline uint8_t *pm_state(const struct poolmem *pool, uintptr_t offset)
 {
 	const uintptr_t marked = pm_slot(offset) | pool->states_size;
 
-	return &pool->states[marked >> 1 >> __builtin_ctzl(marked)];
+	return &pool->states[PM_STATES_SKEW + (marked >> 1 >> __builtin_ctzl(marked))];
 }
 
 int pm_states_init(struct poolmem *pool);
