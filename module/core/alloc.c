@@ -19,8 +19,35 @@ static void note_allocated(struct poolmem_pool *pool, u64 bytes)
 		;
 }
 
+/* What the client has cached gives way before the pool grows. */
+static struct poolmem_buffer *take_one(struct poolmem_pass *pass, struct poolmem_client *client,
+				       struct poolmem_cache *cache,
+				       const struct poolmem_shape *shape)
+{
+	struct poolmem_arena *home = cache ? cache->arena : client->arena;
+	struct poolmem_shape in_place = *shape;
+	struct poolmem_buffer *buffer;
+
+	if (!home) {
+		home = poolmem_arena_bind(pass->pool);
+		if (!home)
+			return ERR_PTR(-ENOMEM);
+		client->arena = home;
+	}
+
+	in_place.must_not_grow = true;
+	buffer = poolmem_arena_take(pass, home, &in_place, client->id);
+	if (likely(buffer != ERR_PTR(-EAGAIN)))
+		return buffer;
+
+	poolmem_depot_give_way(pass, client, POOLMEM_CHUNK_SIZE);
+	if (cache)
+		poolmem_stock_give_way(pass, cache, shape->class);
+	return poolmem_arena_take(pass, home, shape, client->id);
+}
+
 int poolmem_alloc_charged(struct poolmem_pass *pass, struct poolmem_client *client,
-			  struct poolmem_arena *home, const struct poolmem_shape *shape,
+			  struct poolmem_cache *cache, const struct poolmem_shape *shape,
 			  u64 *offsets, unsigned int count)
 {
 	const unsigned int room = min(count, poolmem_hold_room(client));
@@ -29,7 +56,7 @@ int poolmem_alloc_charged(struct poolmem_pass *pass, struct poolmem_client *clie
 	unsigned int made;
 
 	for (made = 0; made < room; made++) {
-		struct poolmem_buffer *buffer = poolmem_arena_take(pass, home, shape, client->id);
+		struct poolmem_buffer *buffer = take_one(pass, client, cache, shape);
 
 		if (IS_ERR(buffer)) {
 			err = PTR_ERR(buffer);
@@ -72,33 +99,22 @@ int poolmem_alloc_release(struct poolmem_client *client, u32 cache, const u64 *o
 	return dropped ? (int)dropped : -EINVAL;
 }
 
-static struct poolmem_arena *home_of(struct poolmem_client *client, u32 cache_id)
-{
-	const struct poolmem_cache *cache = cache_id ? xa_load(&client->caches, cache_id) : NULL;
-
-	if (cache)
-		return cache->arena;
-	if (!client->arena)
-		client->arena = poolmem_arena_bind(client->pool);
-	return client->arena;
-}
-
 /* Spends the charge for all @count buffers, on them or back to the budget. */
 static int take_all(struct poolmem_client *client, u32 cache, const struct poolmem_shape *shape,
 		    u64 *offsets, unsigned int count)
 {
-	struct poolmem_arena *home = home_of(client, cache);
 	POOLMEM_PASS(pass, client->pool);
-	const bool has_room = count <= poolmem_hold_room(client);
 	int made;
 
-	if (!home || !has_room) {
+	if (count > poolmem_hold_room(client)) {
 		poolmem_budget_credit(client->pool, client->account, count * shape->size);
-		return has_room ? -ENOMEM : -ENOSPC;
+		return -ENOSPC;
 	}
 
-	poolmem_depot_give_way(&pass, client, count * shape->size);
-	made = poolmem_alloc_charged(&pass, client, home, shape, offsets, count);
+	if (shape->class == POOLMEM_HUGE_CLASS)
+		poolmem_depot_give_way(&pass, client, count * shape->size);
+	made = poolmem_alloc_charged(&pass, client, xa_load(&client->caches, cache), shape, offsets,
+				     count);
 	if (made > 0 && made < (int)count) {
 		drop_each(&pass, client, offsets, made);
 		made = -ERANGE;

@@ -7,10 +7,11 @@
 /*
  * Makes buffers for which the client's account has been charged, and gives back
  * the charge for those that it cannot make. Returns how many it made, or an
- * error if that is none. The caller holds the client's lock.
+ * error if that is none. The caller holds the client's lock. @cache is the
+ * calling thread's, or NULL.
  */
 int __must_check poolmem_alloc_charged(struct poolmem_pass *pass, struct poolmem_client *client,
-				       struct poolmem_arena *home,
+				       struct poolmem_cache *cache,
 				       const struct poolmem_shape *shape, u64 *offsets,
 				       unsigned int count);
 

@@ -15,6 +15,7 @@ void poolmem_buddy_init(struct poolmem_buddy *buddy)
 		memset(&buddy->tree[1 << depth], depth, 1 << depth);
 	bitmap_zero(buddy->used, POOLMEM_CHUNK_PAGES);
 	buddy->free_pages = POOLMEM_CHUNK_PAGES;
+	buddy->longest_run = POOLMEM_CHUNK_PAGES;
 }
 
 int poolmem_buddy_find_node(const struct poolmem_buddy *buddy, unsigned int pages)
@@ -66,21 +67,44 @@ static void set_run(struct poolmem_buddy *buddy, unsigned int first, unsigned in
 	}
 }
 
+/* The length of the free run around a free page. */
+static unsigned int run_around(const struct poolmem_buddy *buddy, unsigned int page)
+{
+	const unsigned int before = find_last_bit(buddy->used, page);
+	const unsigned int end = find_next_bit(buddy->used, POOLMEM_CHUNK_PAGES, page);
+
+	return before < page ? end - before - 1 : end;
+}
+
+/* It stops once the pages that are left could not make a longer run. */
+static unsigned int find_longest_run(const struct poolmem_buddy *buddy)
+{
+	unsigned int first, end, longest = 0, unseen = buddy->free_pages;
+
+	for_each_clear_bitrange(first, end, buddy->used, POOLMEM_CHUNK_PAGES) {
+		longest = max(longest, end - first);
+		unseen -= end - first;
+		if (unseen <= longest || longest == buddy->longest_run)
+			break;
+	}
+	return longest;
+}
+
 void poolmem_buddy_take(struct poolmem_buddy *buddy, unsigned int first, unsigned int pages)
 {
+	const bool cuts_longest = run_around(buddy, first) == buddy->longest_run;
+
 	set_run(buddy, first, pages, true);
 	bitmap_set(buddy->used, first, pages);
 	buddy->free_pages -= pages;
+	if (cuts_longest)
+		buddy->longest_run = find_longest_run(buddy);
 }
 
-unsigned int poolmem_buddy_give(struct poolmem_buddy *buddy, unsigned int first,
-				unsigned int pages)
+void poolmem_buddy_give(struct poolmem_buddy *buddy, unsigned int first, unsigned int pages)
 {
-	const unsigned int before = find_last_bit(buddy->used, first);
-	const unsigned int end = find_next_bit(buddy->used, POOLMEM_CHUNK_PAGES, first + pages);
-
 	set_run(buddy, first, pages, false);
 	bitmap_clear(buddy->used, first, pages);
 	buddy->free_pages += pages;
-	return before < first ? end - before - 1 : end;
+	buddy->longest_run = max(buddy->longest_run, run_around(buddy, first));
 }

@@ -13,6 +13,7 @@
  */
 struct poolmem_buddy {
 	unsigned int free_pages;
+	unsigned int longest_run;	/* of free pages */
 	DECLARE_BITMAP(used, POOLMEM_CHUNK_PAGES);
 	u8 tree[2 * POOLMEM_CHUNK_PAGES];
 };
@@ -25,9 +26,6 @@ int poolmem_buddy_find_adjacent(struct poolmem_buddy *buddy, unsigned int pages,
 				unsigned int align_pages);
 
 void poolmem_buddy_take(struct poolmem_buddy *buddy, unsigned int first, unsigned int pages);
-
-/* Returns the length of the free run that the pages are now part of. */
-unsigned int poolmem_buddy_give(struct poolmem_buddy *buddy, unsigned int first,
-				unsigned int pages);
+void poolmem_buddy_give(struct poolmem_buddy *buddy, unsigned int first, unsigned int pages);
 
 #endif

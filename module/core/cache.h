@@ -2,6 +2,7 @@
 #ifndef POOLMEM_CACHE_H
 #define POOLMEM_CACHE_H
 
+#include "allowance.h"
 #include "classes.h"
 
 enum poolmem_recall {
@@ -15,15 +16,6 @@ struct poolmem_stock {
 	u16 capacity;
 	s8 streak;			/* refills in a row; overflows count down */
 	bool is_stale;
-};
-
-/* How hard the thread has leaned on the kernel since its allowance was last reviewed. */
-struct poolmem_demand {
-	u64 since_ns;
-	u64 kernel_ns;
-	unsigned int refills;
-	unsigned int overflows;
-	unsigned int denials;
 };
 
 /*
@@ -41,8 +33,7 @@ struct poolmem_cache {
 	bool is_active;			/* since the idle timer last looked */
 	bool is_parked;			/* the timer has stopped looking */
 	u64 capacity_bytes;		/* of all stacks, were they full */
-	u64 allowance;			/* for @capacity_bytes */
-	struct poolmem_demand demand;
+	struct poolmem_allowance allowance;
 	struct poolmem_stock stocks[POOLMEM_MAX_CLASS + 1];
 };
 

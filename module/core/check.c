@@ -42,8 +42,11 @@ static void add_charge(struct audit *audit, const struct poolmem_account *accoun
 static void check_tree(struct audit *audit, const struct poolmem_buddy *buddy)
 {
 	const u8 *tree = buddy->tree;
-	unsigned int node, up;
+	unsigned int node, up, first, end, longest = 0;
 
+	for_each_clear_bitrange(first, end, buddy->used, POOLMEM_CHUNK_PAGES)
+		longest = max(longest, end - first);
+	expect(audit, buddy->longest_run == longest);
 	expect(audit, buddy->free_pages + bitmap_weight(buddy->used, POOLMEM_CHUNK_PAGES) ==
 		      POOLMEM_CHUNK_PAGES);
 	for (node = 1; node < POOLMEM_CHUNK_PAGES; node++) {
@@ -109,7 +112,7 @@ static void check_chunk(struct audit *audit, const struct poolmem_region *region
 	unsigned int page, end = 0;
 
 	expect(audit, chunk->region == region);
-	expect(audit, region->arena->lists[chunk->list].too_long >= chunk->too_long);
+	expect(audit, test_bit(chunk->fit, region->arena->chunks.filled_fits));
 	check_tree(audit, &chunk->buddy);
 	for (page = 0; page < POOLMEM_CHUNK_PAGES; page++) {
 		const struct poolmem_span *span = chunk->spans[page];
@@ -155,11 +158,11 @@ static void check_arena(struct audit *audit, struct poolmem_arena *arena)
 	mutex_lock(&arena->lock);
 	for (i = 0; i < POOLMEM_LISTS; i++) {
 		count = 0;
-		list_for_each_entry(chunk, &arena->lists[i].chunks, node) {
+		list_for_each_entry(chunk, &arena->chunks.lists[i], by_usage) {
 			expect(audit, chunk->list == i && chunk->region->arena == arena);
 			count++;
 		}
-		expect(audit, count == arena->lists[i].count);
+		expect(audit, count == arena->chunks.counts[i]);
 	}
 	for (i = 0; i <= POOLMEM_MAX_CLASS; i++) {
 		list_for_each_entry(span, &arena->bins[i].spans, node) {

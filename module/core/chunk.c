@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Chunks, and the six lists that order them by usage. */
+/*
+ * Chunks, and the choice between them.
+ *
+ * A classic pool searches the six usage lists as Netty does. That takes time in
+ * proportion to the pool, and scatters mixed sizes over every chunk. A fine
+ * pool takes the chunk whose longest free run is the shortest that will do.
+ */
 
 #include "pool.h"
 
@@ -23,9 +29,12 @@ static const u8 search_order[] = {
 	POOLMEM_LIST_Q075,
 };
 
-static bool is_classic(const struct poolmem_arena *arena)
+void poolmem_chunks_init(struct poolmem_chunks *chunks)
 {
-	return arena->pool->flags & POOLMEM_POOL_CLASSIC;
+	unsigned int i;
+
+	for (i = 0; i < POOLMEM_LISTS; i++)
+		INIT_LIST_HEAD(&chunks->lists[i]);
 }
 
 unsigned int poolmem_chunk_usage(const struct poolmem_chunk *chunk)
@@ -35,20 +44,58 @@ unsigned int poolmem_chunk_usage(const struct poolmem_chunk *chunk)
 	return free ? min(99U, 100 - 100 * free / POOLMEM_CHUNK_PAGES) : 100;
 }
 
-static void move_to_head(struct poolmem_arena *arena, struct poolmem_chunk *chunk,
-			 unsigned int index)
+static unsigned int fit_of(unsigned int pages)
 {
-	arena->lists[chunk->list].count--;
-	arena->lists[index].count++;
-	chunk->list = index;
-	list_move(&chunk->node, &arena->lists[index].chunks);
+	const unsigned int doublings = ilog2(pages | 8) - 3;
+
+	return (pages >> doublings) + 8 * doublings;
 }
 
-static void note_room(struct poolmem_arena *arena, const struct poolmem_chunk *chunk)
+static void join_list(struct poolmem_chunks *chunks, struct poolmem_chunk *chunk, unsigned int list)
 {
-	struct poolmem_chunk_list *list = &arena->lists[chunk->list];
+	chunk->list = list;
+	list_add(&chunk->by_usage, &chunks->lists[list]);
+	chunks->counts[list]++;
+}
 
-	list->too_long = max(list->too_long, chunk->too_long);
+static void leave_list(struct poolmem_chunks *chunks, struct poolmem_chunk *chunk)
+{
+	list_del(&chunk->by_usage);
+	chunks->counts[chunk->list]--;
+}
+
+static void join_fit(struct poolmem_chunks *chunks, struct poolmem_chunk *chunk)
+{
+	chunk->fit = fit_of(chunk->buddy.longest_run);
+	hlist_add_head(&chunk->by_fit, &chunks->fits[chunk->fit]);
+	__set_bit(chunk->fit, chunks->filled_fits);
+}
+
+static void leave_fit(struct poolmem_chunks *chunks, struct poolmem_chunk *chunk)
+{
+	hlist_del(&chunk->by_fit);
+	if (!chunks->fits[chunk->fit].first)
+		__clear_bit(chunk->fit, chunks->filled_fits);
+}
+
+/* Sinking out of q000 is the end of a chunk, which is the caller's to see to. */
+static void refile(struct poolmem_chunks *chunks, struct poolmem_chunk *chunk)
+{
+	const unsigned int usage = poolmem_chunk_usage(chunk);
+	unsigned int list = chunk->list;
+
+	while (usage >= usage_bounds[list].max)
+		list++;
+	while (usage < usage_bounds[list].min)
+		list--;
+	if (list != chunk->list) {
+		leave_list(chunks, chunk);
+		join_list(chunks, chunk, list);
+	}
+	if (fit_of(chunk->buddy.longest_run) != chunk->fit) {
+		leave_fit(chunks, chunk);
+		join_fit(chunks, chunk);
+	}
 }
 
 static void free_chunk(struct poolmem_pool *pool, struct poolmem_chunk *chunk)
@@ -77,110 +124,104 @@ static struct poolmem_chunk *create(struct poolmem_arena *arena)
 
 	chunk->region = region;
 	chunk->ordinal = atomic64_inc_return(&pool->chunks_created) - 1;
-	chunk->too_long = POOLMEM_CHUNK_PAGES + 1;
-	chunk->list = POOLMEM_LIST_QINIT;
 	poolmem_buddy_init(&chunk->buddy);
-	list_add(&chunk->node, &arena->lists[chunk->list].chunks);
-	arena->lists[chunk->list].count++;
+	join_list(&arena->chunks, chunk, POOLMEM_LIST_QINIT);
+	join_fit(&arena->chunks, chunk);
 	return chunk;
 }
 
 static void destroy(struct poolmem_arena *arena, struct poolmem_chunk *chunk)
 {
-	list_del(&chunk->node);
-	arena->lists[chunk->list].count--;
+	leave_list(&arena->chunks, chunk);
+	leave_fit(&arena->chunks, chunk);
 	poolmem_space_release(arena, poolmem_region_start(chunk->region), POOLMEM_CHUNK_SIZE);
 	free_chunk(arena->pool, chunk);
 }
 
-static int find_in_chunk(const struct poolmem_arena *arena, struct poolmem_chunk *chunk,
-			 unsigned int pages, unsigned int align_pages)
+static bool is_open(const struct poolmem_arena *arena, const struct poolmem_chunk *chunk)
 {
-	int first = -ENOSPC;
-
-	if (is_power_of_2(pages))
-		first = poolmem_buddy_find_node(&chunk->buddy, pages);
-	if (first < 0 && !is_classic(arena))
-		first = poolmem_buddy_find_adjacent(&chunk->buddy, pages, align_pages);
-	if (first < 0 && align_pages == 1)
-		chunk->too_long = pages;
-	return first;
+	return !poolmem_space_is_fenced(&arena->pool->space, chunk->region);
 }
 
-static struct poolmem_chunk *find_in_list(struct poolmem_arena *arena, unsigned int index,
-					  unsigned int pages, unsigned int align_pages,
-					  unsigned int *first)
+static struct poolmem_chunk *find_by_usage(struct poolmem_arena *arena, unsigned int pages,
+					   int *first)
 {
-	const unsigned int most_free = 100 - max_t(unsigned int, 1, usage_bounds[index].min);
-	struct poolmem_chunk_list *list = &arena->lists[index];
 	struct poolmem_chunk *chunk;
-	unsigned int too_long = 0;
+	unsigned int i;
 
-	if (pages >= list->too_long || 100 * pages > most_free * POOLMEM_CHUNK_PAGES)
-		return NULL;
+	for (i = 0; i < ARRAY_SIZE(search_order); i++) {
+		const unsigned int list = search_order[i];
+		const unsigned int most_free = 100 - max_t(unsigned int, 1, usage_bounds[list].min);
 
-	list_for_each_entry(chunk, &list->chunks, node) {
-		if (pages < chunk->too_long &&
-		    !poolmem_space_is_fenced(&arena->pool->space, chunk->region)) {
-			int found = find_in_chunk(arena, chunk, pages, align_pages);
-
-			if (found >= 0) {
-				*first = found;
+		if (100 * pages > most_free * POOLMEM_CHUNK_PAGES)
+			continue;
+		list_for_each_entry(chunk, &arena->chunks.lists[list], by_usage) {
+			*first = poolmem_buddy_find_node(&chunk->buddy, pages);
+			if (*first >= 0 && is_open(arena, chunk))
 				return chunk;
-			}
 			cond_resched();
 		}
-		too_long = max(too_long, chunk->too_long);
 	}
-	list->too_long = too_long;
+	return NULL;
+}
+
+/* Only an alignment or the fence can make it look past the first chunk. */
+static struct poolmem_chunk *find_by_fit(struct poolmem_arena *arena, unsigned int pages,
+					 unsigned int align_pages, int *first)
+{
+	unsigned int fit = fit_of(pages);
+	struct poolmem_chunk *chunk;
+
+	for (; (fit = find_next_bit(arena->chunks.filled_fits, POOLMEM_FITS, fit)) < POOLMEM_FITS;
+	     fit++) {
+		hlist_for_each_entry(chunk, &arena->chunks.fits[fit], by_fit) {
+			*first = is_power_of_2(pages) ?
+				 poolmem_buddy_find_node(&chunk->buddy, pages) : -ENOSPC;
+			if (*first < 0)
+				*first = poolmem_buddy_find_adjacent(&chunk->buddy, pages,
+								     align_pages);
+			if (*first >= 0 && is_open(arena, chunk))
+				return chunk;
+			cond_resched();
+		}
+	}
 	return NULL;
 }
 
 struct poolmem_chunk *poolmem_chunk_take(struct poolmem_arena *arena, unsigned int pages,
-					 unsigned int align_pages, unsigned int *first)
+					 const struct poolmem_shape *shape, unsigned int *first)
 {
-	struct poolmem_chunk *chunk = NULL;
-	unsigned int i;
+	struct poolmem_chunk *chunk;
+	int found;
 
 	lockdep_assert_held(&arena->lock);
 
-	for (i = 0; !chunk && i < ARRAY_SIZE(search_order); i++)
-		chunk = find_in_list(arena, search_order[i], pages, align_pages, first);
+	chunk = arena->pool->flags & POOLMEM_POOL_CLASSIC ?
+		find_by_usage(arena, pages, &found) :
+		find_by_fit(arena, pages, shape->align_pages, &found);
 	if (!chunk) {
-		chunk = create(arena);
+		chunk = shape->must_not_grow ? ERR_PTR(-EAGAIN) : create(arena);
 		if (IS_ERR(chunk))
 			return chunk;
-		*first = 0;
+		found = 0;
 	}
 
-	poolmem_buddy_take(&chunk->buddy, *first, pages);
-	chunk->too_long = min(chunk->too_long, chunk->buddy.free_pages + 1);
-	while (poolmem_chunk_usage(chunk) >= usage_bounds[chunk->list].max)
-		move_to_head(arena, chunk, chunk->list + 1);
-	note_room(arena, chunk);
+	*first = found;
+	poolmem_buddy_take(&chunk->buddy, found, pages);
+	refile(&arena->chunks, chunk);
 	return chunk;
 }
 
 void poolmem_chunk_give(struct poolmem_arena *arena, struct poolmem_chunk *chunk,
 			unsigned int first, unsigned int pages)
 {
-	const unsigned int run = poolmem_buddy_give(&chunk->buddy, first, pages);
-
 	lockdep_assert_held(&arena->lock);
 
-	while (poolmem_chunk_usage(chunk) < usage_bounds[chunk->list].min) {
-		if (chunk->list == POOLMEM_LIST_Q000) {
-			destroy(arena, chunk);
-			return;
-		}
-		move_to_head(arena, chunk, chunk->list - 1);
-	}
-
-	/* Netty leaves it in place, and then walks a long list to find this hole again. */
-	if (!is_classic(arena))
-		move_to_head(arena, chunk, chunk->list);
-	chunk->too_long = max(chunk->too_long, run + 1);
-	note_room(arena, chunk);
+	poolmem_buddy_give(&chunk->buddy, first, pages);
+	if (!poolmem_chunk_usage(chunk) && chunk->list != POOLMEM_LIST_QINIT)
+		destroy(arena, chunk);
+	else
+		refile(&arena->chunks, chunk);
 }
 
 /* Nothing sinks out of qInit, so an empty chunk stays there until this is called. */
@@ -190,7 +231,7 @@ void poolmem_chunk_release_empty(struct poolmem_arena *arena)
 
 	lockdep_assert_held(&arena->lock);
 
-	list_for_each_entry_safe(chunk, next, &arena->lists[POOLMEM_LIST_QINIT].chunks, node)
+	list_for_each_entry_safe(chunk, next, &arena->chunks.lists[POOLMEM_LIST_QINIT], by_usage)
 		if (!poolmem_chunk_usage(chunk))
 			destroy(arena, chunk);
 }

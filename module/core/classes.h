@@ -28,6 +28,7 @@ struct poolmem_shape {
 	u64 size;
 	unsigned int class;
 	unsigned int align_pages;
+	bool must_not_grow;	/* fail with -EAGAIN rather than take more of the range */
 };
 
 void poolmem_classes_init(struct poolmem_classes *classes, bool classic);

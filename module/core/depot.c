@@ -10,7 +10,7 @@
 #include "client.h"
 #include "hold.h"
 
-#define SMALLEST_BATCH	32
+#define SMALLEST_BATCH	8
 #define CEILING_SHARE	4
 
 struct batch {

@@ -41,11 +41,11 @@ static int place_huge(struct poolmem_span *span)
 	return 0;
 }
 
-static int place_in_chunk(struct poolmem_span *span, unsigned int align_pages)
+static int place_in_chunk(struct poolmem_span *span, const struct poolmem_shape *shape)
 {
 	unsigned int first;
 
-	span->chunk = poolmem_chunk_take(span->arena, class_of(span)->pages, align_pages, &first);
+	span->chunk = poolmem_chunk_take(span->arena, class_of(span)->pages, shape, &first);
 	if (IS_ERR(span->chunk))
 		return PTR_ERR(span->chunk);
 	span->offset = poolmem_region_start(span->chunk->region) + (u64)first * POOLMEM_PAGE_SIZE;
@@ -68,8 +68,7 @@ static struct poolmem_span *create(struct poolmem_arena *arena, const struct poo
 	span->size = shape->size;
 	span->class = shape->class;
 	span->slots = class->slots;
-	err = shape->class == POOLMEM_HUGE_CLASS ? place_huge(span) :
-						   place_in_chunk(span, shape->align_pages);
+	err = shape->class == POOLMEM_HUGE_CLASS ? place_huge(span) : place_in_chunk(span, shape);
 	if (err) {
 		poolmem_meta_free(pool, span, record_size(class));
 		return ERR_PTR(err);

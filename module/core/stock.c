@@ -2,10 +2,9 @@
 /*
  * Filling, flushing and sizing a cache's stacks.
  *
- * A stack's capacity doubles each time that its thread has to call in, within
- * the cache's allowance. When that runs out, a thread that spends much of its
- * time calling in gets more. Any other has all its stacks halved, so that the
- * room goes to the classes that it uses now.
+ * A stack's capacity doubles each time that its thread has to call in, as long
+ * as the cache's allowance lasts. When that is lowered all stacks are halved, so
+ * that the room goes to the classes that the thread uses now.
  */
 
 #include "stock.h"
@@ -14,12 +13,8 @@
 #include "client.h"
 #include "hold.h"
 
-#define DENIALS_PER_REVIEW	32
-#define BURST_STREAK		4
-
-/* A thread is hot if calls take a fifth of its time; the clock misses their entry and exit. */
-#define HOT_RATIO		5
-#define CALL_OVERHEAD_NS	200
+#define BURST_STREAK	4
+#define LARGE_SIZE	(64 << 10)
 
 static const struct poolmem_classes *classes_of(const struct poolmem_cache *cache)
 {
@@ -84,20 +79,11 @@ static void set_capacity(struct poolmem_cache *cache, unsigned int class, unsign
 		open_stack(cache, class);
 }
 
-static u64 allowance_within(const struct poolmem_cache *cache, u64 wanted)
-{
-	const u64 least = poolmem_setting_bytes(cache);
-
-	return min(max(least, min(wanted, poolmem_setting_bytes(cache_max))),
-		   cache->client->account->ceiling);
-}
-
 void poolmem_stock_init(struct poolmem_cache *cache)
 {
 	unsigned int class;
 
-	cache->allowance = allowance_within(cache, 0);
-	cache->demand.since_ns = local_clock();
+	poolmem_allowance_init(&cache->allowance, cache->client->account->ceiling);
 	for (class = 1; class <= classes_of(cache)->last; class++)
 		set_height(cache, class, 0);
 	poolmem_stock_open(cache);
@@ -110,7 +96,9 @@ static void flush(struct poolmem_pass *pass, struct poolmem_cache *cache, unsign
 	u64 *entries = bottom_of(cache, class);
 	unsigned int i;
 
-	if (!may_keep || !poolmem_depot_put(cache->client, class, entries, count))
+	if (may_keep && poolmem_depot_put(cache->client, class, entries, count))
+		cache->allowance.demand.exchanges++;
+	else
 		for (i = 0; i < count; i++)
 			poolmem_hold_drop_at(pass, cache->client, READ_ONCE(entries[i]));
 	memmove(entries, entries + count, (height - count) * sizeof(*entries));
@@ -151,13 +139,25 @@ void poolmem_stock_give_up_surplus(struct poolmem_pass *pass, struct poolmem_cac
 	for (class = 1; class <= classes_of(cache)->last; class++)
 		if (cache->stocks[class].is_stale)
 			shrink(pass, cache, class, 0);
-	while (cache->capacity_bytes > cache->allowance)
+	while (cache->capacity_bytes > cache->allowance.bytes)
 		halve_all(pass, cache);
 }
 
-static void lower_allowance(struct poolmem_cache *cache)
+void poolmem_stock_give_way(struct poolmem_pass *pass, struct poolmem_cache *cache,
+			    unsigned int spared)
 {
-	cache->allowance = allowance_within(cache, cache->allowance - cache->allowance / 4);
+	const struct poolmem_classes *classes = classes_of(cache);
+	unsigned int class;
+
+	if (poolmem_allowance_is_raised(&cache->allowance))
+		return;
+
+	for (class = classes->last; classes->class[class].size >= LARGE_SIZE; class--) {
+		const unsigned int height = height_of(cache, class);
+
+		if (height && class != spared)
+			flush(pass, cache, class, height, height, false);
+	}
 }
 
 bool poolmem_stock_age(struct poolmem_cache *cache)
@@ -176,31 +176,8 @@ bool poolmem_stock_age(struct poolmem_cache *cache)
 		any_stale |= stock->is_stale;
 		cache->is_active |= !stock->is_stale;
 	}
-	lower_allowance(cache);
-	return any_stale || cache->capacity_bytes > cache->allowance;
-}
-
-/* More room helps only a thread that both allocates and frees. */
-static bool is_hot(const struct poolmem_demand *demand, u64 now)
-{
-	const u64 calls = demand->refills + demand->overflows;
-
-	return min(demand->refills, demand->overflows) >= DENIALS_PER_REVIEW / 8 &&
-	       now - demand->since_ns < HOT_RATIO * (demand->kernel_ns + calls * CALL_OVERHEAD_NS);
-}
-
-static void review_allowance(struct poolmem_pass *pass, struct poolmem_cache *cache)
-{
-	const u64 more = allowance_within(cache, cache->allowance + cache->allowance / 2);
-	const u64 now = local_clock();
-
-	if (more > cache->allowance && is_hot(&cache->demand, now)) {
-		cache->allowance = more;
-	} else {
-		lower_allowance(cache);
-		halve_all(pass, cache);
-	}
-	cache->demand = (struct poolmem_demand){ .since_ns = now };
+	poolmem_allowance_age(&cache->allowance);
+	return any_stale || cache->capacity_bytes > cache->allowance.bytes;
 }
 
 /* The thread has found a stack empty (@direction 1) or full (-1). */
@@ -223,13 +200,13 @@ static void note_miss(struct poolmem_pass *pass, struct poolmem_cache *cache, un
 	if (stock->capacity == class->stack_entries)
 		return;
 
-	spare = cache->allowance - min(cache->allowance, cache->capacity_bytes);
+	spare = cache->allowance.bytes - min(cache->allowance.bytes, cache->capacity_bytes);
 	more = min3(div_u64(spare, class->size), (u64)(stock->capacity ?: 1),
 		    (u64)class->stack_entries - stock->capacity);
 	if (more)
 		set_capacity(cache, index, stock->capacity + more);
-	else if (++cache->demand.denials == DENIALS_PER_REVIEW)
-		review_allowance(pass, cache);
+	else if (poolmem_allowance_deny(&cache->allowance, class->size))
+		halve_all(pass, cache);
 }
 
 /* Half a stack leaves room to go either way; a burst goes only one. */
@@ -249,8 +226,10 @@ static unsigned int fetch(struct poolmem_pass *pass, struct poolmem_cache *cache
 	struct poolmem_client *client = cache->client;
 	int got = poolmem_depot_take(client, shape->class, offsets, count);
 
-	if (got)
+	if (got) {
+		cache->allowance.demand.exchanges++;
 		return got;
+	}
 
 	while (count && !poolmem_budget_try_charge(pass->pool, client->account,
 						   count * shape->size))
@@ -258,8 +237,7 @@ static unsigned int fetch(struct poolmem_pass *pass, struct poolmem_cache *cache
 	if (!count)
 		return 0;
 
-	poolmem_depot_give_way(pass, client, count * shape->size);
-	got = poolmem_alloc_charged(pass, client, cache->arena, shape, offsets, count);
+	got = poolmem_alloc_charged(pass, client, cache, shape, offsets, count);
 	return max(got, 0);
 }
 
@@ -284,8 +262,7 @@ bool poolmem_stock_refill(struct poolmem_pass *pass, struct poolmem_cache *cache
 		set_height(cache, class, height - 1);
 	}
 
-	cache->demand.refills++;
-	cache->demand.kernel_ns += local_clock() - began;
+	poolmem_allowance_note_call(&cache->allowance, began, true);
 	return height;
 }
 
@@ -325,8 +302,7 @@ bool poolmem_stock_overflow(struct poolmem_pass *pass, struct poolmem_cache *cac
 		poolmem_hold_drop_at(pass, client, offset);
 	}
 
-	cache->demand.overflows++;
-	cache->demand.kernel_ns += local_clock() - began;
+	poolmem_allowance_note_call(&cache->allowance, began, false);
 	return true;
 }
 

@@ -19,6 +19,10 @@ bool poolmem_stock_refill(struct poolmem_pass *pass, struct poolmem_cache *cache
 /* Caches a buffer that the thread found no room for, or frees it. False if it is not held. */
 bool poolmem_stock_overflow(struct poolmem_pass *pass, struct poolmem_cache *cache, u64 offset);
 
+/* Empties the stacks of large buffers, but for class @spared, unless the thread is hot. */
+void poolmem_stock_give_way(struct poolmem_pass *pass, struct poolmem_cache *cache,
+			    unsigned int spared);
+
 /* For the idle timer. Returns whether there is now a surplus. */
 bool poolmem_stock_age(struct poolmem_cache *cache);
 void poolmem_stock_give_up_surplus(struct poolmem_pass *pass, struct poolmem_cache *cache);

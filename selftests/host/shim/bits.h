@@ -84,6 +84,9 @@ static inline unsigned long shim_find_bit(const unsigned long *map, unsigned lon
 #define for_each_set_bitrange(first, end, map, size)					\
 	for ((end) = 0; (first) = find_next_bit(map, size, end),			\
 	     (end) = find_next_zero_bit(map, size, first), (first) < (size);)
+#define for_each_clear_bitrange(first, end, map, size)					\
+	for ((end) = 0; (first) = find_next_zero_bit(map, size, end),			\
+	     (end) = find_next_bit(map, size, first), (first) < (size);)
 
 static inline unsigned long find_last_bit(const unsigned long *map, unsigned long size)
 {

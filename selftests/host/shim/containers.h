@@ -29,12 +29,6 @@ static inline void list_del(struct list_head *node)
 	*node = (struct list_head){};
 }
 
-static inline void list_move(struct list_head *node, struct list_head *after)
-{
-	list_del(node);
-	list_add(node, after);
-}
-
 #define list_add_tail(node, list)		list_add(node, (list)->prev)
 #define list_empty(list)			((list)->next == (list))
 #define list_is_singular(list)			(!list_empty(list) && (list)->next == (list)->prev)
@@ -75,6 +69,9 @@ static inline void hlist_del(struct hlist_node *node)
 }
 
 #define hlist_entry_safe(node, type, member)	((node) ? container_of(node, type, member) : NULL)
+#define hlist_for_each_entry(entry, list, member)					\
+	for (entry = hlist_entry_safe((list)->first, typeof(*entry), member); entry;	\
+	     entry = hlist_entry_safe(entry->member.next, typeof(*entry), member))
 
 /* A sorted list: one process seldom has many holders of one buffer. */
 struct rb_node {
