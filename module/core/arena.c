@@ -15,7 +15,8 @@ static struct poolmem_arena *add_arena(struct poolmem_pool *pool)
 	mutex_init(&arena->lock);
 	arena->pool = pool;
 	arena->index = arenas->made ? arenas->made - 1 : POOLMEM_ARENA_HUGE;
-	poolmem_chunks_init(&arena->chunks);
+	for (i = 0; i < ARRAY_SIZE(arena->lists); i++)
+		INIT_LIST_HEAD(&arena->lists[i].chunks);
 	for (i = 0; i < ARRAY_SIZE(arena->bins); i++)
 		INIT_LIST_HEAD(&arena->bins[i].spans);
 

@@ -19,7 +19,8 @@ struct poolmem_arena {
 	unsigned int index;
 	atomic_t threads;
 	u64 allocated_bytes;
-	struct poolmem_chunks chunks;
+	struct poolmem_chunk_list lists[POOLMEM_LISTS];
+	struct poolmem_hole_index holes;
 	struct poolmem_bin bins[POOLMEM_MAX_CLASS + 1];
 };
 

@@ -15,7 +15,6 @@ void poolmem_buddy_init(struct poolmem_buddy *buddy)
 		memset(&buddy->tree[1 << depth], depth, 1 << depth);
 	bitmap_zero(buddy->used, POOLMEM_CHUNK_PAGES);
 	buddy->free_pages = POOLMEM_CHUNK_PAGES;
-	buddy->longest_run = POOLMEM_CHUNK_PAGES;
 }
 
 int poolmem_buddy_find_node(const struct poolmem_buddy *buddy, unsigned int pages)
@@ -29,15 +28,6 @@ int poolmem_buddy_find_node(const struct poolmem_buddy *buddy, unsigned int page
 	while (node < 1U << depth)
 		node = 2 * node + (buddy->tree[2 * node] > depth);
 	return node * pages - POOLMEM_CHUNK_PAGES;
-}
-
-int poolmem_buddy_find_adjacent(struct poolmem_buddy *buddy, unsigned int pages,
-				unsigned int align_pages)
-{
-	unsigned long first = bitmap_find_next_zero_area(buddy->used, POOLMEM_CHUNK_PAGES, 0,
-							 pages, align_pages - 1);
-
-	return first < POOLMEM_CHUNK_PAGES ? (int)first : -ENOSPC;
 }
 
 static void set_node(struct poolmem_buddy *buddy, unsigned int node, unsigned int depth, bool used)
@@ -67,38 +57,11 @@ static void set_run(struct poolmem_buddy *buddy, unsigned int first, unsigned in
 	}
 }
 
-/* The length of the free run around a free page. */
-static unsigned int run_around(const struct poolmem_buddy *buddy, unsigned int page)
-{
-	const unsigned int before = find_last_bit(buddy->used, page);
-	const unsigned int end = find_next_bit(buddy->used, POOLMEM_CHUNK_PAGES, page);
-
-	return before < page ? end - before - 1 : end;
-}
-
-/* It stops once the pages that are left could not make a longer run. */
-static unsigned int find_longest_run(const struct poolmem_buddy *buddy)
-{
-	unsigned int first, end, longest = 0, unseen = buddy->free_pages;
-
-	for_each_clear_bitrange(first, end, buddy->used, POOLMEM_CHUNK_PAGES) {
-		longest = max(longest, end - first);
-		unseen -= end - first;
-		if (unseen <= longest || longest == buddy->longest_run)
-			break;
-	}
-	return longest;
-}
-
 void poolmem_buddy_take(struct poolmem_buddy *buddy, unsigned int first, unsigned int pages)
 {
-	const bool cuts_longest = run_around(buddy, first) == buddy->longest_run;
-
 	set_run(buddy, first, pages, true);
 	bitmap_set(buddy->used, first, pages);
 	buddy->free_pages -= pages;
-	if (cuts_longest)
-		buddy->longest_run = find_longest_run(buddy);
 }
 
 void poolmem_buddy_give(struct poolmem_buddy *buddy, unsigned int first, unsigned int pages)
@@ -106,5 +69,4 @@ void poolmem_buddy_give(struct poolmem_buddy *buddy, unsigned int first, unsigne
 	set_run(buddy, first, pages, false);
 	bitmap_clear(buddy->used, first, pages);
 	buddy->free_pages += pages;
-	buddy->longest_run = max(buddy->longest_run, run_around(buddy, first));
 }

@@ -13,18 +13,16 @@
  */
 struct poolmem_buddy {
 	unsigned int free_pages;
-	unsigned int longest_run;	/* of free pages */
 	DECLARE_BITMAP(used, POOLMEM_CHUNK_PAGES);
 	u8 tree[2 * POOLMEM_CHUNK_PAGES];
 };
 
 void poolmem_buddy_init(struct poolmem_buddy *buddy);
 
-/* Both return the first page of the lowest free run, or -ENOSPC. */
+/* Returns the first page of the lowest free node of that many, or -ENOSPC. */
 int poolmem_buddy_find_node(const struct poolmem_buddy *buddy, unsigned int pages);
-int poolmem_buddy_find_adjacent(struct poolmem_buddy *buddy, unsigned int pages,
-				unsigned int align_pages);
 
+/* Any run of pages will do: it takes the adjacent nodes that cover it. */
 void poolmem_buddy_take(struct poolmem_buddy *buddy, unsigned int first, unsigned int pages);
 void poolmem_buddy_give(struct poolmem_buddy *buddy, unsigned int first, unsigned int pages);
 

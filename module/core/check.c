@@ -42,11 +42,8 @@ static void add_charge(struct audit *audit, const struct poolmem_account *accoun
 static void check_tree(struct audit *audit, const struct poolmem_buddy *buddy)
 {
 	const u8 *tree = buddy->tree;
-	unsigned int node, up, first, end, longest = 0;
+	unsigned int node, up;
 
-	for_each_clear_bitrange(first, end, buddy->used, POOLMEM_CHUNK_PAGES)
-		longest = max(longest, end - first);
-	expect(audit, buddy->longest_run == longest);
 	expect(audit, buddy->free_pages + bitmap_weight(buddy->used, POOLMEM_CHUNK_PAGES) ==
 		      POOLMEM_CHUNK_PAGES);
 	for (node = 1; node < POOLMEM_CHUNK_PAGES; node++) {
@@ -62,6 +59,20 @@ static void check_tree(struct audit *audit, const struct poolmem_buddy *buddy)
 			;
 		expect(audit, !!up == test_bit(node - POOLMEM_CHUNK_PAGES, buddy->used));
 	}
+}
+
+static void check_holes(struct audit *audit, const struct poolmem_chunk *chunk)
+{
+	u16 counts[POOLMEM_FITS] = {};
+	unsigned int first, end;
+
+	for_each_clear_bitrange(first, end, chunk->buddy.used, POOLMEM_CHUNK_PAGES) {
+		const unsigned int fit = poolmem_holes_fit(end - first);
+
+		expect(audit, test_bit(fit, chunk->region->arena->holes.filled));
+		counts[fit]++;
+	}
+	expect(audit, !memcmp(counts, chunk->holes.counts, sizeof(counts)));
 }
 
 static void check_buffer(struct audit *audit, const struct poolmem_buffer *buffer)
@@ -112,7 +123,7 @@ static void check_chunk(struct audit *audit, const struct poolmem_region *region
 	unsigned int page, end = 0;
 
 	expect(audit, chunk->region == region);
-	expect(audit, test_bit(chunk->fit, region->arena->chunks.filled_fits));
+	check_holes(audit, chunk);
 	check_tree(audit, &chunk->buddy);
 	for (page = 0; page < POOLMEM_CHUNK_PAGES; page++) {
 		const struct poolmem_span *span = chunk->spans[page];
@@ -158,11 +169,11 @@ static void check_arena(struct audit *audit, struct poolmem_arena *arena)
 	mutex_lock(&arena->lock);
 	for (i = 0; i < POOLMEM_LISTS; i++) {
 		count = 0;
-		list_for_each_entry(chunk, &arena->chunks.lists[i], by_usage) {
+		list_for_each_entry(chunk, &arena->lists[i].chunks, node) {
 			expect(audit, chunk->list == i && chunk->region->arena == arena);
 			count++;
 		}
-		expect(audit, count == arena->chunks.counts[i]);
+		expect(audit, count == arena->lists[i].count);
 	}
 	for (i = 0; i <= POOLMEM_MAX_CLASS; i++) {
 		list_for_each_entry(span, &arena->bins[i].spans, node) {

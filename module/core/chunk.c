@@ -4,7 +4,7 @@
  *
  * A classic pool searches the six usage lists as Netty does. That takes time in
  * proportion to the pool, and scatters mixed sizes over every chunk. A fine
- * pool takes the chunk whose longest free run is the shortest that will do.
+ * pool takes the shortest hole that will do, in whichever chunk it is.
  */
 
 #include "pool.h"
@@ -29,14 +29,6 @@ static const u8 search_order[] = {
 	POOLMEM_LIST_Q075,
 };
 
-void poolmem_chunks_init(struct poolmem_chunks *chunks)
-{
-	unsigned int i;
-
-	for (i = 0; i < POOLMEM_LISTS; i++)
-		INIT_LIST_HEAD(&chunks->lists[i]);
-}
-
 unsigned int poolmem_chunk_usage(const struct poolmem_chunk *chunk)
 {
 	const unsigned int free = chunk->buddy.free_pages;
@@ -44,42 +36,21 @@ unsigned int poolmem_chunk_usage(const struct poolmem_chunk *chunk)
 	return free ? min(99U, 100 - 100 * free / POOLMEM_CHUNK_PAGES) : 100;
 }
 
-static unsigned int fit_of(unsigned int pages)
-{
-	const unsigned int doublings = ilog2(pages | 8) - 3;
-
-	return (pages >> doublings) + 8 * doublings;
-}
-
-static void join_list(struct poolmem_chunks *chunks, struct poolmem_chunk *chunk, unsigned int list)
+static void join_list(struct poolmem_arena *arena, struct poolmem_chunk *chunk, unsigned int list)
 {
 	chunk->list = list;
-	list_add(&chunk->by_usage, &chunks->lists[list]);
-	chunks->counts[list]++;
+	list_add(&chunk->node, &arena->lists[list].chunks);
+	arena->lists[list].count++;
 }
 
-static void leave_list(struct poolmem_chunks *chunks, struct poolmem_chunk *chunk)
+static void leave_list(struct poolmem_arena *arena, struct poolmem_chunk *chunk)
 {
-	list_del(&chunk->by_usage);
-	chunks->counts[chunk->list]--;
-}
-
-static void join_fit(struct poolmem_chunks *chunks, struct poolmem_chunk *chunk)
-{
-	chunk->fit = fit_of(chunk->buddy.longest_run);
-	hlist_add_head(&chunk->by_fit, &chunks->fits[chunk->fit]);
-	__set_bit(chunk->fit, chunks->filled_fits);
-}
-
-static void leave_fit(struct poolmem_chunks *chunks, struct poolmem_chunk *chunk)
-{
-	hlist_del(&chunk->by_fit);
-	if (!chunks->fits[chunk->fit].first)
-		__clear_bit(chunk->fit, chunks->filled_fits);
+	list_del(&chunk->node);
+	arena->lists[chunk->list].count--;
 }
 
 /* Sinking out of q000 is the end of a chunk, which is the caller's to see to. */
-static void refile(struct poolmem_chunks *chunks, struct poolmem_chunk *chunk)
+static void refile(struct poolmem_arena *arena, struct poolmem_chunk *chunk)
 {
 	const unsigned int usage = poolmem_chunk_usage(chunk);
 	unsigned int list = chunk->list;
@@ -89,12 +60,8 @@ static void refile(struct poolmem_chunks *chunks, struct poolmem_chunk *chunk)
 	while (usage < usage_bounds[list].min)
 		list--;
 	if (list != chunk->list) {
-		leave_list(chunks, chunk);
-		join_list(chunks, chunk, list);
-	}
-	if (fit_of(chunk->buddy.longest_run) != chunk->fit) {
-		leave_fit(chunks, chunk);
-		join_fit(chunks, chunk);
+		leave_list(arena, chunk);
+		join_list(arena, chunk, list);
 	}
 }
 
@@ -125,22 +92,17 @@ static struct poolmem_chunk *create(struct poolmem_arena *arena)
 	chunk->region = region;
 	chunk->ordinal = atomic64_inc_return(&pool->chunks_created) - 1;
 	poolmem_buddy_init(&chunk->buddy);
-	join_list(&arena->chunks, chunk, POOLMEM_LIST_QINIT);
-	join_fit(&arena->chunks, chunk);
+	join_list(arena, chunk, POOLMEM_LIST_QINIT);
+	poolmem_holes_note_chunk(arena, chunk, 1);
 	return chunk;
 }
 
 static void destroy(struct poolmem_arena *arena, struct poolmem_chunk *chunk)
 {
-	leave_list(&arena->chunks, chunk);
-	leave_fit(&arena->chunks, chunk);
+	leave_list(arena, chunk);
+	poolmem_holes_note_chunk(arena, chunk, -1);
 	poolmem_space_release(arena, poolmem_region_start(chunk->region), POOLMEM_CHUNK_SIZE);
 	free_chunk(arena->pool, chunk);
-}
-
-static bool is_open(const struct poolmem_arena *arena, const struct poolmem_chunk *chunk)
-{
-	return !poolmem_space_is_fenced(&arena->pool->space, chunk->region);
 }
 
 static struct poolmem_chunk *find_by_usage(struct poolmem_arena *arena, unsigned int pages,
@@ -155,32 +117,10 @@ static struct poolmem_chunk *find_by_usage(struct poolmem_arena *arena, unsigned
 
 		if (100 * pages > most_free * POOLMEM_CHUNK_PAGES)
 			continue;
-		list_for_each_entry(chunk, &arena->chunks.lists[list], by_usage) {
+		list_for_each_entry(chunk, &arena->lists[list].chunks, node) {
 			*first = poolmem_buddy_find_node(&chunk->buddy, pages);
-			if (*first >= 0 && is_open(arena, chunk))
-				return chunk;
-			cond_resched();
-		}
-	}
-	return NULL;
-}
-
-/* Only an alignment or the fence can make it look past the first chunk. */
-static struct poolmem_chunk *find_by_fit(struct poolmem_arena *arena, unsigned int pages,
-					 unsigned int align_pages, int *first)
-{
-	unsigned int fit = fit_of(pages);
-	struct poolmem_chunk *chunk;
-
-	for (; (fit = find_next_bit(arena->chunks.filled_fits, POOLMEM_FITS, fit)) < POOLMEM_FITS;
-	     fit++) {
-		hlist_for_each_entry(chunk, &arena->chunks.fits[fit], by_fit) {
-			*first = is_power_of_2(pages) ?
-				 poolmem_buddy_find_node(&chunk->buddy, pages) : -ENOSPC;
-			if (*first < 0)
-				*first = poolmem_buddy_find_adjacent(&chunk->buddy, pages,
-								     align_pages);
-			if (*first >= 0 && is_open(arena, chunk))
+			if (*first >= 0 &&
+			    !poolmem_space_is_fenced(&arena->pool->space, chunk->region))
 				return chunk;
 			cond_resched();
 		}
@@ -198,7 +138,7 @@ struct poolmem_chunk *poolmem_chunk_take(struct poolmem_arena *arena, unsigned i
 
 	chunk = arena->pool->flags & POOLMEM_POOL_CLASSIC ?
 		find_by_usage(arena, pages, &found) :
-		find_by_fit(arena, pages, shape->align_pages, &found);
+		poolmem_holes_find(arena, pages, shape->align_pages, &found);
 	if (!chunk) {
 		chunk = shape->must_not_grow ? ERR_PTR(-EAGAIN) : create(arena);
 		if (IS_ERR(chunk))
@@ -207,8 +147,9 @@ struct poolmem_chunk *poolmem_chunk_take(struct poolmem_arena *arena, unsigned i
 	}
 
 	*first = found;
+	poolmem_holes_note_run(arena, chunk, found, pages, -1);
 	poolmem_buddy_take(&chunk->buddy, found, pages);
-	refile(&arena->chunks, chunk);
+	refile(arena, chunk);
 	return chunk;
 }
 
@@ -218,10 +159,11 @@ void poolmem_chunk_give(struct poolmem_arena *arena, struct poolmem_chunk *chunk
 	lockdep_assert_held(&arena->lock);
 
 	poolmem_buddy_give(&chunk->buddy, first, pages);
+	poolmem_holes_note_run(arena, chunk, first, pages, 1);
 	if (!poolmem_chunk_usage(chunk) && chunk->list != POOLMEM_LIST_QINIT)
 		destroy(arena, chunk);
 	else
-		refile(&arena->chunks, chunk);
+		refile(arena, chunk);
 }
 
 /* Nothing sinks out of qInit, so an empty chunk stays there until this is called. */
@@ -231,7 +173,7 @@ void poolmem_chunk_release_empty(struct poolmem_arena *arena)
 
 	lockdep_assert_held(&arena->lock);
 
-	list_for_each_entry_safe(chunk, next, &arena->chunks.lists[POOLMEM_LIST_QINIT], by_usage)
+	list_for_each_entry_safe(chunk, next, &arena->lists[POOLMEM_LIST_QINIT].chunks, node)
 		if (!poolmem_chunk_usage(chunk))
 			destroy(arena, chunk);
 }

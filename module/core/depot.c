@@ -12,6 +12,7 @@
 
 #define SMALLEST_BATCH	8
 #define CEILING_SHARE	4
+#define IN_TRANSIT_MS	20
 
 struct batch {
 	struct list_head by_age;
@@ -105,24 +106,30 @@ static void free_oldest(struct poolmem_pass *pass, struct poolmem_client *client
 	consume(client, batch, batch->count);
 }
 
-void poolmem_depot_give_way(struct poolmem_pass *pass, struct poolmem_client *client, u64 bytes)
+static void free_some(struct poolmem_pass *pass, struct poolmem_client *client, u64 bytes,
+		      unsigned long least_age)
 {
 	const u64 goal = client->depot.bytes - min(client->depot.bytes, bytes);
 
-	while (client->depot.bytes > goal)
+	while (client->depot.bytes > goal &&
+	       time_after_eq(jiffies, oldest(client)->made_at + least_age))
 		free_oldest(pass, client);
 }
 
-void poolmem_depot_empty(struct poolmem_pass *pass, struct poolmem_client *client)
+void poolmem_depot_give_way(struct poolmem_pass *pass, struct poolmem_client *client, u64 bytes)
 {
-	poolmem_depot_give_way(pass, client, U64_MAX);
+	free_some(pass, client, bytes, msecs_to_jiffies(IN_TRANSIT_MS));
 }
 
 void poolmem_depot_age(struct poolmem_pass *pass, struct poolmem_client *client,
 		       unsigned long max_age)
 {
-	while (oldest(client) && time_after_eq(jiffies, oldest(client)->made_at + max_age))
-		free_oldest(pass, client);
+	free_some(pass, client, U64_MAX, max_age);
+}
+
+void poolmem_depot_empty(struct poolmem_pass *pass, struct poolmem_client *client)
+{
+	free_some(pass, client, U64_MAX, 0);
 }
 
 void poolmem_depot_for_each_run(const struct poolmem_client *client, poolmem_cached_fn *visit,

@@ -20,7 +20,7 @@ bool poolmem_depot_put(struct poolmem_client *client, unsigned int class, const 
 unsigned int poolmem_depot_take(struct poolmem_client *client, unsigned int class, u64 *offsets,
 				unsigned int count);
 
-/* Frees at least @bytes, or all. */
+/* Frees at least @bytes if it can, but no batch so fresh that a thread is about to want it. */
 void poolmem_depot_give_way(struct poolmem_pass *pass, struct poolmem_client *client, u64 bytes);
 void poolmem_depot_empty(struct poolmem_pass *pass, struct poolmem_client *client);
 void poolmem_depot_age(struct poolmem_pass *pass, struct poolmem_client *client,

@@ -84,7 +84,7 @@ static void describe_arena(struct poolmem_arena *arena, struct poolmem_arena_rec
 		record->frees[classes->class[i].kind] += arena->bins[i].frees;
 	}
 	for (i = 0; i < POOLMEM_LISTS; i++)
-		record->chunks[i] = arena->chunks.counts[i];
+		record->chunks[i] = arena->lists[i].count;
 	mutex_unlock(&arena->lock);
 }
 

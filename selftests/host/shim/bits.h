@@ -79,6 +79,8 @@ static inline unsigned long shim_find_bit(const unsigned long *map, unsigned lon
 #define find_first_zero_bit(map, size)		find_next_zero_bit(map, size, 0)
 #define bitmap_empty(map, size)			(find_next_bit(map, size, 0) == (size))
 
+#define for_each_set_bit_from(bit, map, size) \
+	for (; ((bit) = find_next_bit(map, size, bit)) < (size); (bit)++)
 #define for_each_set_bit(bit, map, size) \
 	for ((bit) = 0; ((bit) = find_next_bit(map, size, bit)) < (size); (bit)++)
 #define for_each_set_bitrange(first, end, map, size)					\
