@@ -13,6 +13,7 @@
 
 #define DENIALS_PER_REVIEW	32
 #define LEAST_SHARE		4	/* of the usual allowance */
+#define HIGH_MULTIPLE		3
 
 /* The share of its time in calls that starts to raise a thread's allowance, and that goes on. */
 #define START_PERCENT		66
@@ -60,14 +61,19 @@ void poolmem_allowance_note_call(struct poolmem_allowance *allowance, u64 began,
 static bool wants_more(const struct poolmem_allowance *allowance)
 {
 	const struct poolmem_demand *demand = &allowance->demand;
-	const u64 in_calls = demand->kernel_ns +
-			     ((u64)demand->refills + demand->overflows) * demand->shortest_gap_ns;
-	const u64 percent = allowance->bytes > 3 * usual(allowance) ? GO_ON_PERCENT : START_PERCENT;
+	const u64 calls = (u64)demand->refills + demand->overflows;
+	const u64 in_calls = demand->kernel_ns + calls * demand->shortest_gap_ns;
+	const bool is_high = allowance->bytes > HIGH_MULTIPLE * usual(allowance);
+
+	/* A stream between two threads waits on the other side, and looks idle however fast it is. */
+	if (!is_high && 2 * demand->exchanges > calls)
+		return true;
 
 	/* Room helps only where buffers are used again, by this thread or through the depot. */
 	if (min(demand->refills, demand->overflows) + demand->exchanges < DENIALS_PER_REVIEW / 8)
 		return false;
-	return 100 * in_calls > percent * (demand->kernel_ns + demand->user_ns);
+	return 100 * in_calls > (is_high ? GO_ON_PERCENT : START_PERCENT) *
+				(demand->kernel_ns + demand->user_ns);
 }
 
 static void lower(struct poolmem_allowance *allowance, u64 least)
