@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The pool's mapping: huge pages, large offsets, and what it costs a process. */
+
+#include <linux/capability.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <kselftest_harness.h>
+
+#include "lib/bare_client.h"
+
+static uint64_t own_bytes(const char *field)
+{
+	const char *line = strstr(read_text("/proc/self/smaps_rollup"), field);
+
+	require(line);
+	return strtoull(line + strlen(field), NULL, 10) * KIB;
+}
+
+static uint64_t huge_bytes_mapped_by_reading(const char *memory, size_t size)
+{
+	const uint64_t before = own_bytes("\nShmemPmdMapped:");
+
+	for (size_t at = 0; at < size; at += 2 * MIB)
+		require(!memory[at]);
+	return own_bytes("\nShmemPmdMapped:") - before;
+}
+
+TEST(buffers_are_mapped_with_2_mib_pages)
+{
+	struct poolmem *pool = open_pool(.budget = 64 * MIB);
+	const int reader = poolmem_invite(pool, O_RDONLY, NULL);
+	const char *run = poolmem_alloc(pool, 8 * MIB), *huge = poolmem_alloc(pool, 20 * MIB);
+	const char *again;
+
+	if (!in_test_vm())
+		SKIP(return, "only a fresh guest is sure to have free huge pages");
+	EXPECT_TRUE(bare(reader, INFO, info).features & POOLMEM_FEATURE_HUGE_PAGES);
+	EXPECT_EQ(8 * MIB, huge_bytes_mapped_by_reading(run, 8 * MIB));
+	EXPECT_EQ(20 * MIB, huge_bytes_mapped_by_reading(huge, 20 * MIB));
+
+	/* A plain mmap() is placed so that it can have them too. */
+	again = mmap(NULL, 8 * MIB, PROT_READ, MAP_SHARED, reader, poolmem_offset(pool, run));
+	ASSERT_NE(MAP_FAILED, again);
+	EXPECT_EQ(8 * MIB, huge_bytes_mapped_by_reading(again, 8 * MIB));
+	EXPECT_EQ(28 * MIB, stats_of(pool).resident_bytes);
+}
+
+TEST(offsets_past_4_gib)
+{
+	struct poolmem *pool = open_pool(.budget = 6 * GIB);
+	char *huge = poolmem_alloc(pool, 5 * GIB), *small = poolmem_alloc(pool, 4 * KIB);
+	const uint64_t offset = poolmem_offset(pool, small);
+
+	ASSERT_NE(NULL, huge);
+	ASSERT_NE(NULL, small);
+	EXPECT_GE(offset, 5 * GIB);
+	EXPECT_EQ(5 * GIB, poolmem_usable_size(pool, huge));
+	EXPECT_EQ(5 * GIB + 4 * KIB, stats_of(pool).used_bytes);
+
+	fill_pattern(small, 4 * KIB, 1);
+	EXPECT_TRUE(has_pattern(bare_map(poolmem_fd(pool), offset, 4 * KIB), 4 * KIB, 1));
+	EXPECT_TRUE(is_all_zero(small - 4 * GIB, 4 * KIB));
+	EXPECT_EQ(EINVAL, error_of(poolmem_free(pool, small - 4 * GIB)));
+	EXPECT_EQ(EINVAL, error_of(poolmem_free(pool, huge + 4 * GIB)));
+
+	EXPECT_EQ(0, poolmem_free(pool, small));
+	small = poolmem_alloc(pool, 4 * KIB);
+	EXPECT_GE(poolmem_offset(pool, small), 5 * GIB);
+	EXPECT_EQ(0, poolmem_free(pool, small));
+	EXPECT_EQ(0, poolmem_free(pool, huge));
+	EXPECT_EQ(0, poolmem_trim(pool));
+	EXPECT_EQ(0, stats_of(pool).resident_bytes);
+	EXPECT_TRUE(books_are_right(pool));
+}
+
+FIXTURE(limited) {
+	struct poolmem *pool;
+};
+
+/* With CAP_IPC_LOCK the limit on locked memory would not bind. */
+FIXTURE_SETUP(limited)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 64, 64 }));
+	ASSERT_EQ(0, setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 64 * KIB, 64 * KIB }));
+	ASSERT_EQ(0, syscall(SYS_capset, &header, none));
+	self->pool = open_pool(.budget = GIB);
+}
+
+FIXTURE_TEARDOWN(limited)
+{
+	poolmem_close(self->pool);
+}
+
+TEST_F_TIMEOUT(limited, holds_100000_buffers, 180)
+{
+	static uint64_t *buffers[100000];
+
+	for (size_t i = 0; i < ARRAY_SIZE(buffers); i++) {
+		buffers[i] = poolmem_alloc(self->pool, i % 100 ? 8 + i % 300 : 10000);
+		ASSERT_NE(NULL, buffers[i]);
+		*buffers[i] = i;
+	}
+	EXPECT_EQ(ARRAY_SIZE(buffers), stats_of(self->pool).buffers);
+	EXPECT_EQ(ENOMEM, error_of(mlock(buffers[0], MIB)));
+
+	for (size_t i = 0; i < ARRAY_SIZE(buffers); i++) {
+		ASSERT_EQ(i, *buffers[i]);
+		ASSERT_EQ(0, poolmem_free(self->pool, buffers[i]));
+	}
+	EXPECT_EQ(0, stats_of(self->pool).buffers);
+}
+
+TEST(mlockall_takes_only_what_is_in_use)
+{
+	struct poolmem *earlier = open_pool(.budget = 4 * GIB), *later;
+
+	ASSERT_NE(NULL, poolmem_alloc(earlier, 64));
+	if (mlockall(MCL_CURRENT | MCL_FUTURE)) {
+		ASSERT_FALSE(in_test_vm());
+		SKIP(return, "mlockall: %m");
+	}
+	later = open_pool(.budget = 4 * GIB);
+	ASSERT_NE(NULL, poolmem_alloc(later, 64));
+
+	EXPECT_LE(stats_of(earlier).resident_bytes, CHUNK);
+	EXPECT_LE(stats_of(later).resident_bytes, CHUNK);
+	/* The library's own tables would show here. */
+	EXPECT_LE(own_bytes("\nRss:"), 3 * CHUNK);
+}
+
+TEST(a_core_dump_leaves_the_pool_out)
+{
+	char folder[] = "/tmp/poolmem-core-XXXXXX";
+	struct poolmem *pool = open_pool(.budget = 4 * GIB);
+	struct stat core;
+	pid_t child;
+	int status;
+
+	if (!in_test_vm())
+		SKIP(return, "the dump would go to this machine's crash handler");
+	ASSERT_STREQ("core\n", read_text("/proc/sys/kernel/core_pattern"));
+	ASSERT_EQ(0, chdir(mkdtemp(folder)));
+	ASSERT_NE(NULL, poolmem_alloc(pool, 512 * MIB));
+
+	child = fork();
+	ASSERT_LE(0, child);
+	if (!child) {
+		require(!setrlimit(RLIMIT_CORE, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY }));
+		require(poolmem_alloc(pool, 64));
+		abort();
+	}
+	ASSERT_EQ(child, waitpid(child, &status, 0));
+	ASSERT_TRUE(WIFSIGNALED(status) && WCOREDUMP(status));
+
+	EXPECT_EQ(0, stats_of(pool).resident_bytes);
+	ASSERT_EQ(0, stat("core", &core));
+	EXPECT_LT(core.st_size, 64 * MIB);
+	EXPECT_EQ(0, unlink("core") ?: rmdir(folder));
+}
+
+TEST_HARNESS_MAIN
