@@ -4,6 +4,7 @@
 #include <kselftest_harness.h>
 
 #include "lib/bare_client.h"
+#include "lib/knobs.h"
 
 #define MAX_ARGUMENT	4096
 #define NO_SUCH_FD	9999
@@ -392,7 +393,7 @@ TEST_F(abi, bad_allocations)
 	EXPECT_TRUE(is_unchanged(self));
 }
 
-TEST(a_failed_first_allocation_leaves_the_client_unattached)
+TEST(a_bad_size_or_alignment_does_not_attach_the_client)
 {
 	const int fd = bare_open();
 
@@ -520,6 +521,56 @@ TEST(bad_keys)
 	EXPECT_EQ(0, attach_error(fd, .flags = join, .key = read_only));
 	EXPECT_EQ(bare(creator, INFO, info).pool, bare(fd, INFO, info).pool);
 	EXPECT_EQ(POOLMEM_CLIENT_READ_ONLY, bare(fd, INFO, info).client_flags);
+}
+
+FIXTURE(full_table) {
+	int fd;
+};
+
+FIXTURE_SETUP(full_table)
+{
+	if (!in_test_vm())
+		SKIP(return, "it changes the module's parameters");
+	self->fd = bare_open();
+}
+
+FIXTURE_TEARDOWN(full_table)
+{
+	knobs_restore();
+}
+
+TEST_F(full_table, of_references)
+{
+	uint64_t offsets[2];
+
+	knob_set_number(MODULE_KNOB("max_references"), 2);
+	bare_alloc(self->fd, 64);
+	EXPECT_EQ(ENOSPC, error_of(raw(self->fd, ALLOC, alloc, .bytes = 64, .count = 2,
+				       .offsets = (uintptr_t)offsets)));
+	bare_alloc(self->fd, 64);
+	EXPECT_EQ(ENOSPC, error_of(raw(self->fd, ALLOC, alloc, .bytes = 64)));
+	EXPECT_EQ(128, bare_totals(self->fd).used_bytes);
+}
+
+TEST_F(full_table, of_pools)
+{
+	knob_set_number(MODULE_KNOB("max_pools"), 0);
+	EXPECT_EQ(ENOSPC, attach_error(self->fd));
+	EXPECT_EQ(ENOSPC, error_of(raw(self->fd, ALLOC, alloc, .bytes = 64)));
+	knobs_restore();
+	EXPECT_EQ(0, attach_error(self->fd));
+}
+
+TEST_F(full_table, of_clients)
+{
+	const int key = open("/tmp", O_TMPFILE | O_RDWR, 0600);
+	const int first = bare_attach(.flags = POOLMEM_ATTACH_NAMED | POOLMEM_ATTACH_CREATE,
+				      .key = key);
+
+	knob_set_number(MODULE_KNOB("max_clients"), 1);
+	EXPECT_EQ(ENOSPC, attach_error(self->fd, .flags = POOLMEM_ATTACH_NAMED, .key = key));
+	EXPECT_EQ(1, bare_totals(first).clients);
+	EXPECT_EQ(0, bare(self->fd, INFO, info).pool);
 }
 
 static int mmap_error(int fd, uint64_t offset, size_t length, int protection, int flags)
