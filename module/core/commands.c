@@ -187,9 +187,12 @@ static int alloc_and_reply(struct call *call, u64 *offsets, unsigned int count)
 static int do_alloc(struct call *call)
 {
 	const unsigned int count = call->arg.alloc.count;
-	int err = check_alloc(&call->arg.alloc) ?: attach_by_default(call->client);
+	int err = check_alloc(&call->arg.alloc);
 	u64 one, *offsets;
 
+	if (!err && call->arg.alloc.cache && !poolmem_client_pool(call->client))
+		err = -EINVAL;
+	err = err ?: attach_by_default(call->client);
 	if (err)
 		return err;
 	if (!count)

@@ -121,8 +121,10 @@ void poolmem_space_note_taken(struct poolmem_space *space, u64 start, u64 bytes,
 
 	for (unit = start / POOLMEM_UNIT_SIZE; unit <= last; unit++) {
 		struct poolmem_region *region = space->regions[unit / POOLMEM_REGION_UNITS];
+		u32 *first_taker = &region->units[unit % POOLMEM_REGION_UNITS].taker;
 
-		region->units[unit % POOLMEM_REGION_UNITS].taker = taker;
+		if (!*first_taker)
+			WRITE_ONCE(*first_taker, taker);
 	}
 }
 

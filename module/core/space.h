@@ -18,7 +18,7 @@ struct poolmem_region {
 	u8 retries;		/* trims in a row that found busy pages */
 	struct {
 		unsigned long freed_at;
-		u32 taker;	/* the client that last took pages here */
+		u32 taker;	/* who first took pages since a punch: its cgroup pays for them */
 	} units[POOLMEM_REGION_UNITS];
 };
 

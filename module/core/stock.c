@@ -260,6 +260,9 @@ bool poolmem_stock_refill(struct poolmem_pass *pass, struct poolmem_cache *cache
 	if (height) {
 		*offset = READ_ONCE(entries[height - 1]);
 		set_height(cache, class, height - 1);
+	} else {
+		/* Memory is short. Giving up now spares all CPUs the barrier of a recall. */
+		poolmem_stock_give_up_all(pass, cache);
 	}
 
 	poolmem_allowance_note_call(&cache->allowance, began, true);

@@ -39,35 +39,34 @@ static void find_free_pages(const struct poolmem_region *region, unsigned long *
 	}
 }
 
-static bool is_due(const struct poolmem_region *region, unsigned int unit, const struct trim *trim)
+/* Idle trimming takes only whole units, so that huge pages are not split. */
+static bool choose_unit(struct poolmem_region *region, unsigned int unit, bool is_free,
+			const struct trim *trim)
 {
-	if (!(region->dirty & BIT(unit)))
+	u32 *taker = &region->units[unit].taker;
+	const bool is_ripe = (region->dirty & BIT(unit)) &&
+			     time_after_eq(jiffies, region->units[unit].freed_at + trim->age);
+
+	if (!trim->all && (trim->taker ? *taker != trim->taker : !is_ripe))
 		return false;
-	if (trim->taker)
-		return region->units[unit].taker == trim->taker;
-	return time_after_eq(jiffies, region->units[unit].freed_at + trim->age);
+
+	region->dirty &= ~BIT(unit);
+	if (is_free || trim->taker)
+		WRITE_ONCE(*taker, 0);
+	return is_free || trim->taker || trim->all;
 }
 
-/* Short of trimming all, only whole units go, so that huge pages are not split. */
 static void choose_pages(struct poolmem_region *region, const struct trim *trim,
 			 unsigned long *pages)
 {
 	unsigned int unit;
 
 	find_free_pages(region, pages);
-	if (trim->all) {
-		region->dirty = 0;
-		return;
-	}
-
 	for (unit = 0; unit < POOLMEM_REGION_UNITS; unit++) {
 		const unsigned int first = unit * POOLMEM_UNIT_PAGES;
 		const unsigned int end = first + POOLMEM_UNIT_PAGES;
-		const bool due = is_due(region, unit, trim);
 
-		if (due)
-			region->dirty &= ~BIT(unit);
-		if (!due || find_next_zero_bit(pages, end, first) < end)
+		if (!choose_unit(region, unit, find_next_zero_bit(pages, end, first) == end, trim))
 			bitmap_clear(pages, first, POOLMEM_UNIT_PAGES);
 	}
 }
@@ -128,6 +127,21 @@ static void trim_region(struct poolmem_pool *pool, struct poolmem_region *region
 	poolmem_space_unlock_region(space, region);
 }
 
+/* With no lock, so that regions with nothing to trim cost next to nothing. */
+static bool may_have_work(const struct poolmem_space *space, unsigned int index,
+			  const struct trim *trim)
+{
+	unsigned int unit;
+
+	if (!trim->taker)
+		return trim->all || test_bit(index, space->dirty);
+
+	for (unit = 0; unit < POOLMEM_REGION_UNITS; unit++)
+		if (READ_ONCE(space->regions[index]->units[unit].taker) == trim->taker)
+			return true;
+	return false;
+}
+
 static void trim_regions(struct poolmem_pool *pool, struct trim *trim)
 {
 	const u64 resident = poolmem_backing_resident(pool->backing), began = ktime_get_ns();
@@ -140,7 +154,7 @@ static void trim_regions(struct poolmem_pool *pool, struct trim *trim)
 	poolmem_arenas_release_empty(pool);
 	poolmem_backing_settle_this_cpu();
 	for (index = 0; index < poolmem_space_made(space); index++) {
-		if (trim->all || test_bit(index, space->dirty)) {
+		if (may_have_work(space, index, trim)) {
 			trim_region(pool, space->regions[index], trim);
 			cond_resched();
 		}

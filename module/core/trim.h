@@ -10,7 +10,7 @@ int poolmem_trim_all(struct poolmem_pool *pool);
 /* Punches the units that have been free for @age. Returns whether to look again. */
 bool poolmem_trim_idle(struct poolmem_pool *pool, unsigned long age);
 
-/* Punches the free units that @client was the last to take. */
+/* Punches the free pages that are charged to @client's cgroup. */
 void poolmem_trim_left_by(struct poolmem_pool *pool, u32 client);
 
 /* A guess at what poolmem_trim_all() would give back. It takes no lock. */

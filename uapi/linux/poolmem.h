@@ -219,8 +219,9 @@ struct poolmem_ioc_invite {
  * @extent: out: no buffer so far lies beyond this offset
  *
  * A batch is allocated whole or not at all. An unattached client first gets a
- * private pool with the default settings. Waiters are served in order, and
- * later requests on the same limit do not pass them.
+ * private pool with the default settings, and keeps it even if memory or an
+ * address then fails it. Waiters are served in order, and later requests on
+ * the same limit do not pass them.
  *
  * EINVAL	@bytes is 0, or @alignment or @count is bad.
  * ENOMEM	The budget, an account's limit, the range or RAM is exhausted. A

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <malloc.h>
+
 #include "base.h"
 
 #ifdef SHIM_CHECKS
@@ -20,6 +22,12 @@ void shim_free(void *memory)
 {
 	__atomic_sub_fetch(&shim_live_allocations, !!memory, __ATOMIC_RELAXED);
 	free(memory);
+}
+#else
+/* kfree() makes no system call and costs no page fault later, so free() must not either. */
+static void __attribute__((constructor)) keep_the_heap(void)
+{
+	mallopt(M_TRIM_THRESHOLD, INT_MAX);
 }
 #endif
 
