@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "measure.h"
+
+#define RUN_NS		20000000
+#define RUNS		7
+#define TOUCH_STEP	4096
+
+void figure(double value, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vprintf(format, arguments);
+	va_end(arguments);
+	printf("\t%.6g\n", value);
+	fflush(stdout);
+}
+
+uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+static cpu_set_t allowed;
+
+static void __attribute__((constructor)) note_allowed_cpus(void)
+{
+	must(!sched_getaffinity(0, sizeof(allowed), &allowed));
+}
+
+void pin_to_cpu(unsigned int nth)
+{
+	cpu_set_t one;
+	int cpu;
+
+	nth %= CPU_COUNT(&allowed);
+	for (cpu = 0; !CPU_ISSET(cpu, &allowed) || nth--; cpu++)
+		;
+	CPU_ZERO(&one);
+	CPU_SET(cpu, &one);
+	must(!sched_setaffinity(0, sizeof(one), &one));
+}
+
+void seed_random(const char *seed)
+{
+	if (!seed)
+		errx(2, "give a seed");
+	srand48(strtol(seed, NULL, 0));
+}
+
+size_t random_below(size_t bound)
+{
+	return drand48() * bound;
+}
+
+size_t log_uniform(size_t least, size_t most)
+{
+	return least == most ? least : least * pow((double)most / least, drand48());
+}
+
+static int compare(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double percentile(double *values, size_t count, double percent)
+{
+	qsort(values, count, sizeof(*values), compare);
+	return values[(size_t)(count * percent / 100)];
+}
+
+static uint64_t time_run(void (*run)(void *context, size_t count), void *context, size_t count)
+{
+	const uint64_t began = now_ns();
+
+	run(context, count);
+	return now_ns() - began;
+}
+
+double time_each(void (*run)(void *context, size_t count), void *context)
+{
+	double each[RUNS];
+	size_t count = 1, i;
+
+	/* Twice in a row, since a cold run is long for other reasons. */
+	while (time_run(run, context, count) < RUN_NS || time_run(run, context, count) < RUN_NS)
+		count *= 2;
+	for (i = 0; i < RUNS; i++)
+		each[i] = (double)time_run(run, context, count) / count;
+	return percentile(each, RUNS, 50);
+}
+
+void touch_pages(void *memory, size_t size)
+{
+	size_t offset;
+
+	for (offset = 0; offset < size; offset += TOUCH_STEP)
+		touch((char *)memory + offset);
+}
+
+void read_pages(const void *memory, size_t size)
+{
+	size_t offset;
+
+	for (offset = 0; offset < size; offset += TOUCH_STEP)
+		must(((const volatile char *)memory)[offset] == 1);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef BENCH_MEASURE_H
+#define BENCH_MEASURE_H
+
+/* Each program prints lines of "name<tab>figure", which run.py collects. */
+
+#include <err.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define KIB (UINT64_C(1) << 10)
+#define MIB (UINT64_C(1) << 20)
+#define GIB (UINT64_C(1) << 30)
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+
+#define must(condition) \
+	(__builtin_expect(!!(condition), 1) ? (void)0 : err(1, "%s:%d", __FILE__, __LINE__))
+
+void figure(double value, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+uint64_t now_ns(void);
+void pin_to_cpu(unsigned int nth);
+
+void seed_random(const char *seed);
+size_t random_below(size_t bound);
+size_t log_uniform(size_t least, size_t most);
+
+/* Sorts @values. */
+double percentile(double *values, size_t count, double percent);
+
+/*
+ * @run does @count operations. Returns the nanoseconds for one, as the median of
+ * several runs that are long enough to time, after a warm-up.
+ */
+double time_each(void (*run)(void *context, size_t count), void *context);
+
+static inline void touch(void *memory)
+{
+	*(volatile char *)memory = 1;
+}
+
+void touch_pages(void *memory, size_t size);
+void read_pages(const void *memory, size_t size);
+
+#endif

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A kernel object for each message, passed over a socket: a memfd, or one from $DMA_HEAP. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/dma-heap.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "transport.h"
+
+const size_t transport_batch = 1;
+
+static int sockets[2], own_socket, heap = -1;
+
+struct envelope {
+	struct msghdr header;
+	struct iovec body;
+	size_t size;
+
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+};
+
+void transport_prepare(void)
+{
+	const char *path = getenv("DMA_HEAP");
+
+	must(!socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets));
+	if (path) {
+		heap = open(path, O_RDONLY);
+		must(heap >= 0);
+	}
+}
+
+void transport_join(int side)
+{
+	own_socket = sockets[side];
+}
+
+static void map(struct parcel *parcel, int protection)
+{
+	parcel->data = mmap(NULL, parcel->size, protection, MAP_SHARED, parcel->handle, 0);
+	must(parcel->data != MAP_FAILED);
+}
+
+void transport_get(struct parcel *parcel, size_t size)
+{
+	struct dma_heap_allocation_data request = { .len = size, .fd_flags = O_RDWR };
+
+	if (heap >= 0) {
+		must(!ioctl(heap, DMA_HEAP_IOCTL_ALLOC, &request));
+		parcel->handle = request.fd;
+	} else {
+		parcel->handle = memfd_create("parcel", 0);
+		must(!ftruncate(parcel->handle, size));
+	}
+	parcel->size = size;
+	map(parcel, PROT_READ | PROT_WRITE);
+}
+
+static struct cmsghdr *prepare(struct envelope *envelope)
+{
+	envelope->body = (struct iovec){ &envelope->size, sizeof(envelope->size) };
+	envelope->header = (struct msghdr){
+		.msg_iov = &envelope->body,
+		.msg_iovlen = 1,
+		.msg_control = envelope->control,
+		.msg_controllen = sizeof(envelope->control),
+	};
+	return (struct cmsghdr *)envelope->control;
+}
+
+void transport_send(const struct parcel *parcels, size_t count)
+{
+	for (; count--; parcels++) {
+		struct envelope envelope = { .size = parcels->size };
+		struct cmsghdr *rights = prepare(&envelope);
+
+		rights->cmsg_level = SOL_SOCKET;
+		rights->cmsg_type = SCM_RIGHTS;
+		rights->cmsg_len = CMSG_LEN(sizeof(int));
+		memcpy(CMSG_DATA(rights), &parcels->handle, sizeof(int));
+		must(sendmsg(own_socket, &envelope.header, 0) > 0);
+		transport_release(parcels);
+	}
+}
+
+size_t transport_receive(struct parcel *parcels, size_t count __attribute__((unused)), bool block)
+{
+	struct envelope envelope = {};
+	const struct cmsghdr *rights = prepare(&envelope);
+
+	if (recvmsg(own_socket, &envelope.header, block ? 0 : MSG_DONTWAIT) <= 0) {
+		must(errno == EAGAIN);
+		return 0;
+	}
+	parcels->size = envelope.size;
+	memcpy(&parcels->handle, CMSG_DATA(rights), sizeof(int));
+	map(parcels, PROT_READ);
+	return 1;
+}
+
+void transport_release(const struct parcel *parcel)
+{
+	must(!munmap(parcel->data, parcel->size) && !close(parcel->handle));
+}
