@@ -1,0 +1,290 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * One thread pops and pushes on one stack while the kernel takes it back: first
+ * for the idle timer, which may leave some of it, and then for a waiter.
+ *
+ * The thread follows userlib/src/stacks.h and fast.c. The kernel follows
+ * module/core/recall.c, cache.c and stock.c, under the names used there.
+ */
+
+#define BUFFERS		2
+#define CALLS		3
+
+#define BUSY		0
+#define STOP		1
+#define TOP		2
+#define BOTTOM		3
+#define LIMIT		4
+#define ENTRIES		5
+#define WORDS		(ENTRIES + BUFFERS)
+#define PENDING_STORES	4
+
+#include "memory.pml"
+
+#define CLOSED		100
+
+#define RECALL_NONE	0
+#define RECALL_SURPLUS	1
+#define RECALL_ALL	2
+
+/* The kernel's books. */
+byte capacity = BUFFERS, recall;
+bool is_held[BUFFERS] = true, is_starved;
+
+/* What the program has been given, and has not freed. */
+bool is_used[BUFFERS];
+
+hidden byte slot, height, spare, entry;
+hidden byte has_two_owners, wake_up_is_lost, buffer_is_lost;
+
+#define is_cached(buffer)	(is_held[buffer] && !is_used[buffer])
+#define min(a, b)		((a) < (b) -> (a) : (b))
+
+/* Both a pop and a drain must find a buffer that nobody else has taken. */
+inline claim(buffer)
+{
+	has_two_owners = !is_cached(buffer);
+	assert(!has_two_owners)
+}
+
+inline open_stack(cpu)
+{
+#ifdef WITHOUT_RELEASE_OF_BOUNDS
+	store(cpu, BOTTOM, 0);
+	store(cpu, LIMIT, capacity)
+#else
+	store_release(cpu, BOTTOM, 0);
+	store_release(cpu, LIMIT, capacity)
+#endif
+}
+
+/* Drops the oldest entries, and moves the rest down. */
+inline shrink(cpu, room)
+{
+	d_step {
+		empty(pending[cpu]) || cpu == THREAD && len(pending[cpu]) < PENDING_STORES - 1;
+		height = min(load(cpu, TOP), capacity);
+		spare = height - min(height, room);
+		for (slot : 1 .. spare) {
+			entry = load(cpu, ENTRIES + slot - 1);
+			claim(entry);
+			is_held[entry] = false
+		}
+		for (slot : spare + 1 .. height) {
+			entry = load(cpu, ENTRIES + slot - 1);
+			store(cpu, ENTRIES + slot - 1 - spare, entry)
+		}
+		store(cpu, TOP, height - spare);
+		capacity = min(capacity, room)
+	}
+}
+
+inline answer(cpu)
+{
+	shrink(cpu, (recall == RECALL_ALL -> 0 : 1));
+	recall = RECALL_NONE;
+	open_stack(cpu);
+	store(cpu, STOP, 0)
+}
+
+inline enter_kernel()
+{
+	lock();
+	if
+	:: recall -> answer(THREAD)
+	:: else
+	fi
+}
+
+/* A stack grows when its thread misses, unless someone is waiting. */
+inline note_miss()
+{
+	if
+	:: is_starved -> shrink(THREAD, 0)
+	:: else -> capacity = min(capacity + 1, BUFFERS)
+	fi;
+	open_stack(THREAD)
+}
+
+/* A miss goes on to a command, which answers a recall just as CACHE_SYNC does. */
+inline leave_stacks()
+{
+#ifdef WITHOUT_RELEASE_OF_BUSY
+	store(THREAD, BUSY, 0)
+#else
+	store_release(THREAD, BUSY, 0)
+#endif
+}
+
+inline look_at_stop()
+{
+#ifdef WITHOUT_LOOK_AT_STOP
+	skip
+#else
+	if
+	:: load(THREAD, STOP) -> enter_kernel(); unlock(THREAD)
+	:: else
+	fi
+#endif
+}
+
+inline pop()
+{
+	store(THREAD, BUSY, 1);
+	bound = load(THREAD, BOTTOM);
+	top = load(THREAD, TOP);
+	if
+	:: top > bound ->
+		d_step { entry = load(THREAD, ENTRIES + top - 1); claim(entry); is_used[entry] = true }
+		store(THREAD, TOP, top - 1);
+		leave_stacks();
+		look_at_stop()
+	:: else ->
+		leave_stacks();
+		enter_kernel();
+		note_miss();
+		refill();
+		unlock(THREAD)
+	fi
+}
+
+/* Serves one buffer: from the stack if it has opened again, or else from the arena. */
+inline refill()
+{
+	d_step {
+		nfull(pending[THREAD]);
+		height = min(load(THREAD, TOP), capacity);
+		if
+		:: height ->
+			entry = load(THREAD, ENTRIES + height - 1);
+			claim(entry);
+			is_used[entry] = true;
+			store(THREAD, TOP, height - 1)
+		:: else ->
+			for (slot : 0 .. BUFFERS - 1) {
+				if
+				:: !is_held[slot] && !is_starved ->
+					is_held[slot] = true;
+					is_used[slot] = true
+				:: else
+				fi
+			}
+		fi
+	}
+}
+
+inline overflow(buffer)
+{
+	top = min(load(THREAD, TOP), capacity);
+	is_used[buffer] = false;
+	if
+	:: top < capacity -> store(THREAD, ENTRIES + top, buffer); store(THREAD, TOP, top + 1)
+	:: else -> is_held[buffer] = false
+	fi
+}
+
+inline push(buffer)
+{
+	store(THREAD, BUSY, 1);
+	bound = load(THREAD, LIMIT);
+	top = load(THREAD, TOP);
+	if
+	:: top < bound ->
+		atomic { store(THREAD, ENTRIES + top, buffer); is_used[buffer] = false }
+		store(THREAD, TOP, top + 1);
+		leave_stacks();
+		look_at_stop()
+	:: else ->
+		leave_stacks();
+		enter_kernel();
+		note_miss();
+		overflow(buffer);
+		unlock(THREAD)
+	fi
+}
+
+proctype thread()
+{
+	byte calls, bound, top;
+	bit buffer;
+
+	do
+	:: calls < CALLS ->
+		if
+		:: pop()
+		:: is_used[0] || is_used[1] ->
+			buffer = (is_used[0] -> 0 : 1);
+			push(buffer)
+		fi;
+		d_step { calls++; bound = 0; top = 0; buffer = 0 }
+	:: break
+	od
+}
+
+inline run_round(wanted)
+{
+	lock();
+	awaits_barrier = capacity > 0;
+	if
+	:: awaits_barrier ->
+		recall = wanted;
+		store(KERNEL, BOTTOM, CLOSED);
+		store(KERNEL, LIMIT, 0);
+		store(KERNEL, STOP, 1)
+	:: else
+	fi;
+	unlock(KERNEL);
+
+	if
+	:: awaits_barrier ->
+#ifndef WITHOUT_BARRIER
+		/* The interrupt: at some point in the thread's run, its buffer is emptied. */
+		full_barrier(THREAD);
+#endif
+		lock();
+		if
+		:: recall && !load(KERNEL, BUSY) -> answer(KERNEL)
+		:: else
+		fi;
+		unlock(KERNEL)
+	:: else
+	fi
+}
+
+/* clients_lock keeps the rounds apart. */
+proctype kernel()
+{
+	bool awaits_barrier;
+
+	if
+	:: run_round(RECALL_SURPLUS)
+	:: skip
+	fi;
+	if
+	:: is_starved = true; run_round(RECALL_ALL)
+	:: skip
+	fi
+}
+
+init {
+	atomic {
+		memory[LIMIT] = BUFFERS;
+		memory[ENTRIES + 1] = 1;
+		if
+		:: memory[TOP] = 2
+		:: memory[TOP] = 1; is_used[1] = true
+		fi;
+		run store_buffer(THREAD);
+		run store_buffer(KERNEL);
+		run thread();
+		run kernel()
+	}
+
+	timeout;
+	d_step {
+		wake_up_is_lost = is_starved && (is_cached(0) || is_cached(1));
+		assert(!wake_up_is_lost);
+		buffer_is_lost = memory[TOP] != is_cached(0) + is_cached(1);
+		assert(!buffer_is_lost)
+	}
+}
