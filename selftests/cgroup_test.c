@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Pools and memory cgroups. */
+
+#include <sys/stat.h>
+#include <sys/sysinfo.h>
+
+#include "kselftest_harness.h"
+#include "lib/budgets.h"
+
+#define ROOT		"/sys/fs/cgroup"
+#define OUTER		ROOT "/poolmem-test"
+#define INNER		OUTER "/inner"
+#define MEMORY_MAX	"64M"
+#define MOST_OF_IT	(48 * MIB)
+
+FIXTURE(cgroup) {
+	bool had_controller;
+};
+
+FIXTURE_SETUP(cgroup)
+{
+	if (!in_test_vm())
+		SKIP(return, "this makes cgroups");
+
+	self->had_controller = strstr(read_text(ROOT "/cgroup.subtree_control"), "memory");
+	ASSERT_EQ(0, write_text("+memory", ROOT "/cgroup.subtree_control"));
+	ASSERT_EQ(0, mkdir(OUTER, 0755));
+	ASSERT_EQ(0, write_text("+memory", OUTER "/cgroup.subtree_control"));
+	ASSERT_EQ(0, write_text(MEMORY_MAX, OUTER "/memory.max"));
+	ASSERT_EQ(0, mkdir(INNER, 0755));
+}
+
+FIXTURE_TEARDOWN_PARENT(cgroup)
+{
+	if (!in_test_vm())
+		return;
+
+	EXPECT_TRUE(eventually(!rmdir(INNER)));
+	EXPECT_EQ(0, rmdir(OUTER));
+	if (!self->had_controller)
+		EXPECT_EQ(0, write_text("-memory", ROOT "/cgroup.subtree_control"));
+}
+
+static void enter_cgroup(void)
+{
+	require(!write_text("0", INNER "/cgroup.procs"));
+}
+
+static pid_t fork_into_cgroup(void)
+{
+	const pid_t child = fork_tied();
+
+	if (!child)
+		enter_cgroup();
+	return child;
+}
+
+TEST_F(cgroup, default_budget_is_half_of_the_tightest_limit)
+{
+	struct sysinfo machine;
+
+	ASSERT_EQ(0, sysinfo(&machine));
+	EXPECT_EQ(machine.totalram * machine.mem_unit / 2, stats_of(open_pool()).budget_bytes);
+
+	enter_cgroup();
+	EXPECT_EQ(32 * MIB, stats_of(open_pool()).budget_bytes);
+	ASSERT_EQ(0, write_text("40M", INNER "/memory.max"));
+	EXPECT_EQ(20 * MIB, stats_of(open_pool()).budget_bytes);
+	ASSERT_EQ(0, write_text("32M", INNER "/memory.high"));
+	EXPECT_EQ(16 * MIB, stats_of(open_pool()).budget_bytes);
+	EXPECT_EQ(GIB, stats_of(open_pool(.budget = GIB)).budget_bytes);
+}
+
+TEST_F(cgroup, default_budget_can_be_used_up)
+{
+	struct poolmem *pool;
+
+	enter_cgroup();
+	pool = open_pool();
+	alloc_burst(pool, 64 * KIB, 32 * MIB / (64 * KIB));
+	EXPECT_EQ(ENOMEM, null_error_of(poolmem_alloc(pool, 1)));
+	EXPECT_GE(number_after("\nshmem ", read_text(INNER "/memory.stat")), 32 * MIB);
+}
+
+/* The successor needs the RAM for something else, so reuse does not save it. */
+static bool successor_survives(void)
+{
+	const pid_t successor = fork_into_cgroup();
+
+	if (!successor)
+		_exit(!take_private_ram(MOST_OF_IT));
+	return !wait_for(successor);
+}
+
+TEST_F(cgroup, restart_after_a_clean_exit)
+{
+	struct poolmem *pool = open_pool();
+	const pid_t predecessor = fork_into_cgroup();
+
+	if (!predecessor) {
+		run_burst(pool, MOST_OF_IT / 2, 1);
+		run_burst(pool, 4 * KIB, MOST_OF_IT / (4 * KIB));
+		_exit(0);
+	}
+	ASSERT_EQ(0, wait_for(predecessor));
+	EXPECT_TRUE(successor_survives());
+}
+
+TEST_F(cgroup, restart_after_a_crash)
+{
+	struct poolmem *pool = open_pool();
+	const pid_t predecessor = fork_into_cgroup();
+
+	if (!predecessor) {
+		alloc_burst(pool, MIB, MOST_OF_IT / MIB);
+		raise(SIGKILL);
+	}
+	ASSERT_EQ(128 + SIGKILL, wait_for(predecessor));
+	EXPECT_TRUE(successor_survives());
+}
+
+TEST_F(cgroup, restart_while_a_consumer_holds_a_few_buffers)
+{
+	struct poolmem *pool = open_pool();
+	pid_t predecessor;
+	int ends[2];
+
+	ASSERT_EQ(0, poolmem_channel_pair(pool, ends, 0, NULL));
+	predecessor = fork_into_cgroup();
+	if (!predecessor) {
+		void *stragglers[MOST_OF_IT / (2 * MIB)];
+
+		run_burst_with_stragglers(pool, MOST_OF_IT, stragglers);
+		for (size_t i = 0; i < ARRAY_SIZE(stragglers); i++)
+			send_buffer(pool, ends[1], stragglers[i]);
+		_exit(0);
+	}
+	ASSERT_EQ(0, wait_for(predecessor));
+	EXPECT_TRUE(successor_survives());
+}
+
+TEST_HARNESS_MAIN

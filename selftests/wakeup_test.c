@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * No wake-up is lost. In each round one release races with the start of one
+ * wait, and then nothing else happens: the pool has no idle timer either.
+ */
+
+#include <poll.h>
+
+#include "kselftest_harness.h"
+#include "lib/budgets.h"
+
+#define LIMIT		MIB
+#define SIZE		(64 * KIB)
+#define HANG_MS		20000
+#define RACE_MS		500
+#define LEAST_ROUNDS	20
+
+enum holding { OWN, RECEIVED, LINKED, LINKED_BY_STRANGER, DYING };
+
+FIXTURE(race) {
+	struct poolmem *pool;
+	struct poolmem *waiter;		/* wants all of its limit */
+	struct poolmem *sharer;		/* allocates from the same account */
+	struct poolmem *stranger;	/* has an account of its own */
+	pthread_barrier_t start;
+	enum holding holding;
+	bool is_over;
+};
+
+FIXTURE_VARIANT(race) {
+	enum holding holding;
+};
+
+FIXTURE_VARIANT_ADD(race, cached) { OWN };
+FIXTURE_VARIANT_ADD(race, received) { RECEIVED };
+FIXTURE_VARIANT_ADD(race, linked) { LINKED };
+FIXTURE_VARIANT_ADD(race, linked_by_another_account) { LINKED_BY_STRANGER };
+FIXTURE_VARIANT_ADD(race, death) { DYING };
+
+FIXTURE_SETUP(race)
+{
+	self->pool = open_pool(.budget = 4 * LIMIT, .flags = POOLMEM_NO_TRIM);
+	self->waiter = guest_of(self->pool, .limit = LIMIT);
+	self->sharer = guest_of(self->waiter);
+	self->stranger = guest_of(self->pool, .limit = LIMIT);
+	self->holding = variant->holding;
+	ASSERT_EQ(0, pthread_barrier_init(&self->start, NULL, 2));
+}
+
+FIXTURE_TEARDOWN(race)
+{
+	EXPECT_TRUE(books_are_right(self->pool));
+}
+
+/* From nothing to well over the time that it takes to start waiting. */
+static void dawdle(uint64_t *random)
+{
+	uint64_t steps = next_random(random) % (16 << next_random(random) % 13);
+
+	while (steps--)
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static void *link_under_new_parent(struct poolmem *pool, void *child)
+{
+	void *parent = must_alloc(pool, 64);
+
+	require(!poolmem_link(pool, parent, child) && !poolmem_free(pool, child));
+	return parent;
+}
+
+/* Returns the buffer whose free ends the shortage. */
+static void *take_hold(FIXTURE_DATA(race) *self)
+{
+	void *buffer = must_alloc(self->sharer, SIZE);
+
+	if (self->holding == LINKED)
+		buffer = link_under_new_parent(self->sharer, buffer);
+	if (self->holding != OWN)
+		buffer = hand_over(self->sharer, buffer, self->stranger);
+	if (self->holding == LINKED_BY_STRANGER) {
+		buffer = link_under_new_parent(self->stranger, buffer);
+		/* A client that has never held a buffer of the waiter's account. */
+		buffer = hand_over(self->stranger, buffer, self->pool);
+	}
+	return buffer;
+}
+
+static struct poolmem *holder_of(FIXTURE_DATA(race) *self)
+{
+	if (self->holding == LINKED_BY_STRANGER)
+		return self->pool;
+	return self->holding == OWN ? self->sharer : self->stranger;
+}
+
+static pid_t start_victim(struct poolmem *pool)
+{
+	const pid_t victim = fork_tied();
+
+	if (!victim) {
+		must_alloc(pool, SIZE);
+		raise(SIGSTOP);
+	}
+	require(has_stopped(victim));
+	return victim;
+}
+
+static void *release_in_rounds(void *argument)
+{
+	FIXTURE_DATA(race) *self = argument;
+	uint64_t random = test_seed();
+
+	while (!self->is_over) {
+		const pid_t victim = self->holding == DYING ? start_victim(self->sharer) : 0;
+		void *buffer = victim ? NULL : take_hold(self);
+
+		pthread_barrier_wait(&self->start);
+		dawdle(&random);
+		if (victim)
+			kill_and_wait(victim);
+		else
+			require(!poolmem_free(holder_of(self), buffer));
+		pthread_barrier_wait(&self->start);
+	}
+	return NULL;
+}
+
+static bool wait_by_reserving(struct poolmem *pool)
+{
+	return !poolmem_reserve(pool, LIMIT, HANG_MS) && !poolmem_unreserve(pool, LIMIT);
+}
+
+static bool wait_by_polling(struct poolmem *pool)
+{
+	struct pollfd watched = { .fd = poolmem_fd(pool), .events = POLLOUT };
+
+	return !poolmem_watch(pool, LIMIT) && poll(&watched, 1, HANG_MS) == 1;
+}
+
+TEST_F_TIMEOUT(race, release_wakes_the_waiter, 60)
+{
+	const uint64_t end = now_ms() + RACE_MS;
+	uint64_t random = ~test_seed();
+	pthread_t releaser;
+	int round;
+
+	ASSERT_EQ(0, pthread_create(&releaser, NULL, release_in_rounds, self));
+	for (round = 1; !self->is_over; round++) {
+		pthread_barrier_wait(&self->start);
+		dawdle(&random);
+		ASSERT_TRUE((round % 2 ? wait_by_reserving : wait_by_polling)(self->waiter))
+			TH_LOG("in round %d", round);
+		self->is_over = round >= LEAST_ROUNDS && now_ms() > end;
+		pthread_barrier_wait(&self->start);
+	}
+	ASSERT_EQ(0, pthread_join(releaser, NULL));
+	TH_LOG("%d rounds", round - 1);
+}
+
+TEST_HARNESS_MAIN
