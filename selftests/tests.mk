@@ -25,14 +25,16 @@ is_chosen = $(if $(TESTS),$(filter $(TESTS),$(call test_names,$(1))),yes)
 chosen = $(strip $(foreach t,$(1),$(if $(call is_chosen,$t),$t)))
 UNKNOWN_TESTS = $(filter-out $(foreach t,$(HOST_TESTS) $(GUEST_TESTS),$(call test_names,$t)),$(TESTS))
 
-.PHONY: test test-programs selftests selftests-run
+.PHONY: test test-programs test-tools selftests selftests-run
 
 test-programs: $(call chosen,$(HOST_TESTS) $(GUEST_TESTS))
 	$(if $(UNKNOWN_TESTS),$(error no such test: $(UNKNOWN_TESTS)),@:)
 
+test-tools: $(CACHE)/tools/promtool
+	@:
+
 test: setup-vm setup-test ## run the host tests, then the guest tests on 6.1 and 6.12, or on KERNEL
-	$(Q)$(MAKE) $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc)) programs test-programs \
-		$(CACHE)/tools/promtool \
+	$(Q)$(MAKE) $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc)) programs test-programs test-tools \
 		$(if $(call chosen,$(GUEST_TESTS)),$(foreach k,$(TEST_KERNELS),$(call vm_needs,$k)))
 	$(Q)PATH=$$PATH:$(CACHE)/tools selftests/run-all '$(call chosen,$(HOST_TESTS))' \
 		'$(call chosen,$(GUEST_TESTS))' $(TEST_KERNELS)
