@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include "states.h"
+#include "references.h"
 
 void *poolmem_calloc(struct poolmem *pool, size_t count, size_t size)
 {
@@ -35,9 +35,7 @@ void *poolmem_realloc(struct poolmem *pool, void *buffer, size_t size)
 		poolmem_free(pool, buffer);
 		return NULL;
 	}
-	if (pm_states_get(pool, pm_offset(pool, buffer)) == PM_NOT_HELD)
-		return pm_fail_null(EINVAL);
-	usable = poolmem_usable_size(pool, buffer);
+	usable = pm_held_size(pool, buffer);
 	if (!usable)
 		return NULL;
 	if (size <= usable && size >= usable / 2)

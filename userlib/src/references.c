@@ -5,6 +5,7 @@
  */
 
 #include "fork.h"
+#include "references.h"
 #include "states.h"
 
 static struct poolmem_ioc_buffer make_request(uintptr_t offset, unsigned int state)
@@ -48,4 +49,12 @@ size_t poolmem_usable_size(struct poolmem *pool, const void *buffer)
 	if (pm_is_exclusive(state) && state != PM_HUGE)
 		return pool->class_sizes[state];
 	return pm_ioctl(pool->fd, QUERY, &request) ? 0 : request.usable;
+}
+
+size_t pm_held_size(struct poolmem *pool, const void *buffer)
+{
+	if (pm_states_get(pool, pm_offset(pool, buffer)) != PM_NOT_HELD)
+		return poolmem_usable_size(pool, buffer);
+	errno = EINVAL;
+	return 0;
 }
