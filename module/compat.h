@@ -36,6 +36,22 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 }
 #endif
 
+#ifndef POOLMEM_HAVE_LARGE_MAPCOUNT
+/* Modules cannot call folio_mapcount() here. A mapping of the whole counts in every page. */
+static inline int poolmem_folio_mapcount(struct folio *folio)
+{
+	const int whole = folio_test_large(folio) ? folio_entire_mapcount(folio) : 0;
+	int count = whole;
+	long i;
+
+	for (i = 0; i < folio_nr_pages(folio); i++)
+		count += page_mapcount(folio_page(folio, i)) - whole;
+	return count;
+}
+
+#define folio_mapcount poolmem_folio_mapcount
+#endif
+
 #ifndef POOLMEM_HAVE_EXPECTED_REF_COUNT
 /* Enough for a folio in a shmem file: one from the file for each page, one for each mapping. */
 static inline int folio_expected_ref_count(struct folio *folio)

@@ -9,6 +9,16 @@
 #include "hold.h"
 #include "recall.h"
 #include "stock.h"
+#include "trim.h"
+
+#define LOOK_AGAIN_MS	100
+
+struct order {
+	const struct poolmem_shape *shape;
+	u32 cache;
+	u64 *offsets;
+	unsigned int count;
+};
 
 static void note_allocated(struct poolmem_pool *pool, u64 bytes)
 {
@@ -99,50 +109,47 @@ int poolmem_alloc_release(struct poolmem_client *client, u32 cache, const u64 *o
 	return dropped ? (int)dropped : -EINVAL;
 }
 
-/* Spends the charge for all @count buffers, on them or back to the budget. */
-static int take_all(struct poolmem_client *client, u32 cache, const struct poolmem_shape *shape,
-		    u64 *offsets, unsigned int count)
+/* Spends the charge for the whole order, on buffers or back to the budget. */
+static int take_all(struct poolmem_client *client, const struct order *order)
 {
+	const u64 bytes = order->count * order->shape->size;
 	POOLMEM_PASS(pass, client->pool);
 	int made;
 
-	if (count > poolmem_hold_room(client)) {
-		poolmem_budget_credit(client->pool, client->account, count * shape->size);
+	if (order->count > poolmem_hold_room(client)) {
+		poolmem_budget_credit(client->pool, client->account, bytes);
 		return -ENOSPC;
 	}
 
-	if (shape->class == POOLMEM_HUGE_CLASS)
-		poolmem_depot_give_way(&pass, client, count * shape->size);
-	made = poolmem_alloc_charged(&pass, client, xa_load(&client->caches, cache), shape, offsets,
-				     count);
-	if (made > 0 && made < (int)count) {
-		drop_each(&pass, client, offsets, made);
+	if (order->shape->class == POOLMEM_HUGE_CLASS)
+		poolmem_depot_give_way(&pass, client, bytes);
+	made = poolmem_alloc_charged(&pass, client, xa_load(&client->caches, order->cache),
+				     order->shape, order->offsets, order->count);
+	if (made > 0 && made < (int)order->count) {
+		drop_each(&pass, client, order->offsets, made);
 		made = -ERANGE;
 	}
 	poolmem_pass_end(&pass);
 	return min(made, 0);
 }
 
-static int charge_and_take(struct poolmem_client *client, const struct poolmem_ioc_alloc *request,
-			   const struct poolmem_shape *shape, u64 *offsets, unsigned int count)
+static int charge_and_take(struct poolmem_client *client, const struct order *order, s32 timeout_ms)
 {
-	int err = poolmem_charge(client->pool, client->account, count * shape->size,
-				 request->timeout_ms);
+	int err = poolmem_charge(client->pool, client->account, order->count * order->shape->size,
+				 timeout_ms);
 
 	if (err)
 		return err;
 
 	mutex_lock(&client->lock);
-	err = take_all(client, request->cache, shape, offsets, count);
+	err = take_all(client, order);
 	mutex_unlock(&client->lock);
 	return err;
 }
 
 /* The budget has room but the range has none: free all that nobody uses, and try once more. */
-static int squeeze_and_take(struct poolmem_client *client, const struct poolmem_shape *shape,
-			    u64 *offsets, unsigned int count)
+static int squeeze_and_take(struct poolmem_client *client, const struct order *order)
 {
-	static const struct poolmem_ioc_alloc without_waiting;
 	struct poolmem_pool *pool = client->pool;
 	int err = mutex_lock_killable(&pool->trim_lock);
 
@@ -151,25 +158,78 @@ static int squeeze_and_take(struct poolmem_client *client, const struct poolmem_
 
 	poolmem_recall_all(pool);
 	poolmem_arenas_release_empty(pool);
-	err = charge_and_take(client, &without_waiting, shape, offsets, count);
+	err = charge_and_take(client, order, 0);
 	mutex_unlock(&pool->trim_lock);
-	if (err != -ERANGE)
-		return err;
-	atomic64_inc(&pool->counters.failures);
-	return -ENOMEM;
+	return err;
 }
 
-static int prepare_memory(struct poolmem_pool *pool, u32 flags, u64 offset, u64 size)
+static s32 time_left(s32 timeout_ms, u64 began_ns)
 {
-	const struct poolmem_range range = { offset, offset + size };
+	const u64 spent_ms = div_u64(ktime_get_ns() - began_ns, NSEC_PER_MSEC);
+
+	return timeout_ms < 0 ? timeout_ms : timeout_ms - (s32)min_t(u64, spent_ms, timeout_ms);
+}
+
+/*
+ * A small range, such as a preallocated pool's, can run out before the budget.
+ * A patient caller then waits for a free. One that others' allocations hide
+ * does not show in the budget, so it also looks again now and then.
+ */
+static int take_patiently(struct poolmem_client *client, const struct order *order, s32 timeout_ms)
+{
+	const u64 began = timeout_ms > 0 ? ktime_get_ns() : 0;
+	struct poolmem_pool *pool = client->pool;
+	int err = charge_and_take(client, order, timeout_ms);
+
+	while (err == -ERANGE) {
+		const u64 room = poolmem_budget_room(pool);
+		const s32 left = time_left(timeout_ms, began);
+
+		err = squeeze_and_take(client, order);
+		if (err != -ERANGE && (err != -ENOMEM || !left))
+			break;
+		if (!left || !atomic64_read(&pool->allocated_bytes)) {
+			atomic64_inc(&pool->counters.failures);
+			return timeout_ms && !left ? -ETIMEDOUT : -ENOMEM;
+		}
+		err = poolmem_charge_await_room(pool, room, min_t(u32, left, LOOK_AGAIN_MS));
+		if (err != -EINTR)
+			err = charge_and_take(client, order, time_left(timeout_ms, began) ?: 1);
+	}
+	return err;
+}
+
+static int prepare_memory(struct poolmem_pool *pool, const struct order *order, u32 flags)
+{
+	unsigned int i;
 	int err = 0;
 
-	if (flags & POOLMEM_ALLOC_ZERO)
-		err = poolmem_backing_zero(pool->backing, range);
-	if (!err && (flags & POOLMEM_ALLOC_COMMIT))
-		err = poolmem_backing_commit(pool->backing, range);
+	for (i = 0; !err && i < order->count; i++) {
+		const u64 offset = order->offsets[i];
+		const struct poolmem_range range = { offset, offset + order->shape->size };
+
+		if (flags & POOLMEM_ALLOC_ZERO)
+			err = poolmem_backing_zero(pool->backing, range);
+		if (!err && (flags & POOLMEM_ALLOC_COMMIT))
+			err = poolmem_backing_commit(pool->backing, range);
+	}
+	return err;
+}
+
+/* Free pages count against the system's commit limit, and no shrinker is called for that. */
+static int prepare_or_release(struct poolmem_client *client, const struct order *order, u32 flags)
+{
+	struct poolmem_pool *pool = client->pool;
+	int err = prepare_memory(pool, order, flags);
+
 	if (err == -ENOMEM)
+		err = poolmem_trim_all(pool) ?: prepare_memory(pool, order, flags);
+	if (err)
+		poolmem_alloc_release(client, 0, order->offsets, order->count);
+	if (err == -ENOMEM) {
 		atomic64_inc(&pool->counters.failures);
+		poolmem_trim_all(pool);
+	}
 	return err;
 }
 
@@ -196,7 +256,7 @@ static int try_cache(struct poolmem_client *client, const struct poolmem_ioc_all
 int poolmem_alloc_buffers(struct poolmem_client *client, const struct poolmem_ioc_alloc *request,
 			  const struct poolmem_shape *shape, u64 *offsets, unsigned int count)
 {
-	unsigned int i;
+	const struct order order = { shape, request->cache, offsets, count };
 	int err;
 
 	if (request->cache) {
@@ -205,15 +265,8 @@ int poolmem_alloc_buffers(struct poolmem_client *client, const struct poolmem_io
 			return err;
 	}
 
-	err = charge_and_take(client, request, shape, offsets, count);
-	if (err == -ERANGE)
-		err = squeeze_and_take(client, shape, offsets, count);
+	err = take_patiently(client, &order, request->timeout_ms);
 	if (err || !(request->flags & (POOLMEM_ALLOC_ZERO | POOLMEM_ALLOC_COMMIT)))
 		return err;
-
-	for (i = 0; !err && i < count; i++)
-		err = prepare_memory(client->pool, request->flags, offsets[i], shape->size);
-	if (err)
-		poolmem_alloc_release(client, 0, offsets, count);
-	return err;
+	return prepare_or_release(client, &order, request->flags);
 }

@@ -49,11 +49,32 @@ static void adjust(struct poolmem_account *account, s64 change)
 	}
 }
 
+/* The least shared one. Bit 0 is the root's. */
+static u64 take_bit(struct poolmem_budget *budget)
+{
+	unsigned int bit, best = 1;
+
+	for (bit = 2; bit < ARRAY_SIZE(budget->bit_users); bit++)
+		if (budget->bit_users[bit] < budget->bit_users[best])
+			best = bit;
+	budget->bit_users[best]++;
+	return BIT_ULL(best);
+}
+
+static void return_bit(struct poolmem_budget *budget, u64 bit)
+{
+	if (--budget->bit_users[ilog2(bit)])
+		return;
+	budget->linking_bits &= ~bit;
+	budget->linked_bits &= ~bit;
+}
+
 static void free_if_unused(struct poolmem_pool *pool, struct poolmem_account *account)
 {
 	while (account->parent && !account->clients && !account->charged) {
 		struct poolmem_account *parent = account->parent;
 
+		return_bit(&pool->budget, account->bit);
 		xa_erase(&pool->budget.accounts, account->id);
 		atomic_dec(&pool->budget.account_count);
 		put_pid(account->identity.pid);
@@ -73,10 +94,20 @@ static void set_shortage(struct poolmem_waiter *waiter, struct poolmem_account *
 	WRITE_ONCE(waiter->short_at, account);
 }
 
+/* From its own account up, or requests that a guarantee covers could pass it for ever. */
+static void set_bars(const struct poolmem_waiter *waiter, bool barred)
+{
+	struct poolmem_account *level;
+
+	if (!waiter->short_at || waiter->patience != POOLMEM_QUEUES)
+		return;
+	for (level = waiter->account; level != waiter->short_at->parent; level = level->parent)
+		level->barred = barred;
+}
+
 static void remove_waiter(struct poolmem_budget *budget, struct poolmem_waiter *waiter)
 {
-	if (waiter->short_at)
-		waiter->short_at->barred = false;
+	set_bars(waiter, false);
 	set_shortage(waiter, NULL);
 	list_del(&waiter->node);
 	WRITE_ONCE(budget->waiter_count, budget->waiter_count - 1);
@@ -93,8 +124,7 @@ static void serve(struct poolmem_pool *pool)
 	lockdep_assert_held(&budget->lock);
 
 	list_for_each_entry(waiter, &budget->waiters, node)
-		if (waiter->short_at)
-			waiter->short_at->barred = false;
+		set_bars(waiter, false);
 
 	list_for_each_entry_safe(waiter, next, &budget->waiters, node) {
 		struct poolmem_account *short_at = find_shortage(waiter->account, waiter->bytes);
@@ -102,8 +132,8 @@ static void serve(struct poolmem_pool *pool)
 		shortage_moved |= short_at && waiter->short_at && short_at != waiter->short_at;
 		set_shortage(waiter, short_at);
 		if (short_at) {
-			short_at->barred |= waiter->patience == POOLMEM_QUEUES;
-			bits |= budget->has_mixed_links ? U64_MAX : short_at->bit;
+			set_bars(waiter, true);
+			bits |= short_at->bit;
 			continue;
 		}
 		if (waiter->patience != POOLMEM_WATCHES)
@@ -112,6 +142,8 @@ static void serve(struct poolmem_pool *pool)
 		wake_up(waiter->wake);
 	}
 
+	if (bits & budget->linked_bits)
+		bits |= budget->linking_bits;
 	atomic64_set(&budget->starved_bits, bits);
 	if (shortage_moved)
 		poolmem_recall_starved_later(pool);
@@ -157,7 +189,7 @@ struct poolmem_account *poolmem_account_create(struct poolmem_pool *pool,
 	account->limit = limit ?: POOLMEM_NO_LIMIT;
 	account->guarantee = guarantee;
 	account->ceiling = min(account->limit, parent->ceiling);
-	account->bit = BIT_ULL(1 + id % 63);
+	account->bit = take_bit(budget);
 	account->lineage = account->bit | parent->lineage;
 	account->founder = founder;
 	account->depth = parent->depth + 1;
@@ -268,15 +300,25 @@ bool poolmem_budget_dequeue(struct poolmem_pool *pool, struct poolmem_waiter *wa
 	return served;
 }
 
-void poolmem_budget_note_mixed_link(struct poolmem_pool *pool)
+void poolmem_budget_note_link(struct poolmem_pool *pool, const struct poolmem_account *parent,
+			      const struct poolmem_account *child)
 {
 	struct poolmem_budget *budget = &pool->budget;
 
+	if (parent == child)
+		return;
+
 	spin_lock(&budget->lock);
-	if (!budget->has_mixed_links) {
-		budget->has_mixed_links = true;
+	if ((parent->bit & ~budget->linking_bits) || (child->lineage & ~budget->linked_bits)) {
+		budget->linking_bits |= parent->bit;
+		budget->linked_bits |= child->lineage;
 		serve(pool);
 		poolmem_recall_starved_later(pool);
 	}
 	spin_unlock(&budget->lock);
+}
+
+u64 poolmem_budget_room(struct poolmem_pool *pool)
+{
+	return pool->budget.root.limit - poolmem_account_charged(pool, &pool->budget.root);
 }

@@ -53,7 +53,9 @@ struct poolmem_budget {
 	struct list_head waiters;
 	unsigned int waiter_count;
 	atomic64_t starved_bits;	/* freeing a buffer of such a lineage may serve a waiter */
-	bool has_mixed_links;		/* freeing any buffer may free one of another account */
+	u64 linking_bits;		/* accounts with buffers that link those of others, */
+	u64 linked_bits;		/* and the lineages of those others */
+	unsigned int bit_users[64];
 };
 
 void poolmem_budget_init(struct poolmem_budget *budget, u64 bytes);
@@ -72,6 +74,7 @@ u64 poolmem_account_charged(struct poolmem_pool *pool, const struct poolmem_acco
 /* Is a waiter short here or above? Then nothing of this account may be cached. */
 bool poolmem_account_is_starved(const struct poolmem_account *account);
 
+u64 poolmem_budget_room(struct poolmem_pool *pool);
 bool __must_check poolmem_budget_try_charge(struct poolmem_pool *pool,
 					    struct poolmem_account *account, u64 bytes);
 void poolmem_budget_credit(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes);
@@ -80,7 +83,10 @@ void poolmem_budget_enqueue(struct poolmem_pool *pool, struct poolmem_waiter *wa
 
 /* Returns whether it was served. */
 bool poolmem_budget_dequeue(struct poolmem_pool *pool, struct poolmem_waiter *waiter);
-void poolmem_budget_note_mixed_link(struct poolmem_pool *pool);
+
+/* Freeing the parent's buffer may now serve a waiter of the child's account. */
+void poolmem_budget_note_link(struct poolmem_pool *pool, const struct poolmem_account *parent,
+			      const struct poolmem_account *child);
 
 static inline bool poolmem_waiter_is_served(const struct poolmem_waiter *waiter)
 {

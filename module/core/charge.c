@@ -37,13 +37,13 @@ static int sleep_on(struct poolmem_waiter *waiter, s32 timeout_ms)
 }
 
 static int wait_for_bytes(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes,
-			  s32 timeout_ms)
+			  enum poolmem_patience patience, s32 timeout_ms)
 {
 	DECLARE_WAIT_QUEUE_HEAD_ONSTACK(wake);
 	struct poolmem_waiter waiter = {
 		.account = account,
 		.bytes = bytes,
-		.patience = timeout_ms ? POOLMEM_QUEUES : POOLMEM_TRIES,
+		.patience = patience,
 		.wake = &wake,
 	};
 	int err;
@@ -60,10 +60,16 @@ int poolmem_charge(struct poolmem_pool *pool, struct poolmem_account *account, u
 
 	if (bytes <= account->ceiling)
 		err = poolmem_budget_try_charge(pool, account, bytes) ? 0 :
-		      wait_for_bytes(pool, account, bytes, timeout_ms);
+		      wait_for_bytes(pool, account, bytes,
+				     timeout_ms ? POOLMEM_QUEUES : POOLMEM_TRIES, timeout_ms);
 	if (err == -ENOMEM || err == -ETIMEDOUT)
 		atomic64_inc(&pool->counters.failures);
 	return err;
+}
+
+int poolmem_charge_await_room(struct poolmem_pool *pool, u64 room, s32 timeout_ms)
+{
+	return wait_for_bytes(pool, &pool->budget.root, room + 1, POOLMEM_WATCHES, timeout_ms);
 }
 
 int poolmem_charge_reserve(struct poolmem_client *client, u64 bytes, s32 timeout_ms)

@@ -8,6 +8,9 @@
 int __must_check poolmem_charge(struct poolmem_pool *pool, struct poolmem_account *account,
 				u64 bytes, s32 timeout_ms);
 
+/* Waits until the pool's budget has more than @room left, but takes none. */
+int __must_check poolmem_charge_await_room(struct poolmem_pool *pool, u64 room, s32 timeout_ms);
+
 int __must_check poolmem_charge_reserve(struct poolmem_client *client, u64 bytes, s32 timeout_ms);
 int __must_check poolmem_charge_unreserve(struct poolmem_client *client, u64 bytes);
 int __must_check poolmem_charge_watch(struct poolmem_client *client, u64 bytes);

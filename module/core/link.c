@@ -5,6 +5,7 @@
 
 #include "client.h"
 #include "hold.h"
+#include "recall.h"
 
 /* A parent that nothing links cannot be reached from its child, so no cycle forms. */
 static int connect_buffers(struct poolmem_pass *pass, const struct poolmem_client *client,
@@ -38,12 +39,11 @@ static int connect_buffers(struct poolmem_pass *pass, const struct poolmem_clien
 	poolmem_pass_enter(pass, child->span->arena);
 	child->parents++;
 	child->refs++;
-	if (parent->account != child->account)
-		poolmem_budget_note_mixed_link(pool);
+	poolmem_budget_note_link(pool, parent->account, child->account);
 	return 0;
 }
 
-int poolmem_link_add(struct poolmem_client *client, u64 parent, u64 child)
+static int try_to_link(struct poolmem_client *client, u64 parent, u64 child)
 {
 	struct poolmem_pool *pool = client->pool;
 	POOLMEM_PASS(pass, pool);
@@ -56,6 +56,18 @@ int poolmem_link_add(struct poolmem_client *client, u64 parent, u64 child)
 	mutex_unlock(&pool->links_lock);
 	mutex_unlock(&client->lock);
 	return err;
+}
+
+int poolmem_link_add(struct poolmem_client *client, u64 parent, u64 child)
+{
+	int err = try_to_link(client, parent, child);
+
+	if (err != -ELOOP && err != -ENOSPC)
+		return err;
+
+	/* The links in the way may be those of buffers that wait on a ring to be freed. */
+	poolmem_recall_rings(client->pool);
+	return try_to_link(client, parent, child);
 }
 
 static void push_list(struct poolmem_link **stack, struct poolmem_link *list)

@@ -6,6 +6,7 @@
 #include "idle.h"
 #include "recall.h"
 #include "teardown.h"
+#include "trim.h"
 
 #define RANGE_FLOOR		(16ULL * POOLMEM_CHUNK_SIZE)
 #define RANGE_MAX_HEADROOM	(512ULL * POOLMEM_CHUNK_SIZE)
@@ -31,14 +32,23 @@ static u64 default_range(u64 budget)
 	return 2 * budget + min(2 * budget, RANGE_MAX_HEADROOM) + RANGE_FLOOR;
 }
 
+static void stop_work(struct poolmem_pool *pool)
+{
+	cancel_delayed_work_sync(&pool->reap_work);
+	cancel_delayed_work_sync(&pool->orphan_work);
+	cancel_delayed_work_sync(&pool->idle_work);
+	cancel_work_sync(&pool->recall_work);
+}
+
 static void release(struct kref *kref)
 {
 	struct poolmem_pool *pool = container_of(kref, struct poolmem_pool, kref);
 
 	WRITE_ONCE(pool->is_dying, true);
-	cancel_delayed_work_sync(&pool->reap_work);
-	cancel_work_sync(&pool->recall_work);
-	cancel_delayed_work_sync(&pool->idle_work);
+
+	/* One that was already running may have started another, but those start no more. */
+	stop_work(pool);
+	stop_work(pool);
 
 	/* No one can allocate here again, so late I/O does no harm. */
 	poolmem_teardown_reap(pool, true);
@@ -112,6 +122,7 @@ struct poolmem_pool *poolmem_pool_create(const struct poolmem_ioc_attach *option
 	xa_init_flags(&pool->channels, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	INIT_DELAYED_WORK(&pool->idle_work, poolmem_idle_work);
 	INIT_DELAYED_WORK(&pool->reap_work, poolmem_teardown_work);
+	INIT_DELAYED_WORK(&pool->orphan_work, poolmem_trim_orphans);
 	INIT_WORK(&pool->recall_work, poolmem_recall_work);
 
 	err = build(pool, options);

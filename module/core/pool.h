@@ -61,6 +61,7 @@ struct poolmem_pool {
 	struct mutex trim_lock;		/* one trimmer at a time owns the fence */
 	struct delayed_work idle_work;
 	struct delayed_work reap_work;
+	struct delayed_work orphan_work;
 	struct work_struct recall_work;
 
 	struct poolmem_counters counters;

@@ -207,7 +207,8 @@ void poolmem_recall_work(struct work_struct *work)
 
 void poolmem_recall_starved_later(struct poolmem_pool *pool)
 {
-	queue_work(poolmem_workqueue, &pool->recall_work);
+	if (!READ_ONCE(pool->is_dying))
+		queue_work(poolmem_workqueue, &pool->recall_work);
 }
 
 /* A parked cache has nothing, or a frozen thread, and that thread's next free calls in. */

@@ -123,14 +123,15 @@ void poolmem_space_note_taken(struct poolmem_space *space, u64 start, u64 bytes,
 		struct poolmem_region *region = space->regions[unit / POOLMEM_REGION_UNITS];
 		u32 *first_taker = &region->units[unit % POOLMEM_REGION_UNITS].taker;
 
-		if (!*first_taker)
+		if (!*first_taker || *first_taker == POOLMEM_ORPHANED)
 			WRITE_ONCE(*first_taker, taker);
 	}
 }
 
-void poolmem_space_note_freed(struct poolmem_space *space, u64 start, u64 bytes)
+bool poolmem_space_note_freed(struct poolmem_space *space, u64 start, u64 bytes)
 {
 	const unsigned long last = (start + bytes - 1) / POOLMEM_UNIT_SIZE;
+	bool orphaned = false;
 	unsigned long unit;
 
 	for (unit = start / POOLMEM_UNIT_SIZE; unit <= last; unit++) {
@@ -140,7 +141,9 @@ void poolmem_space_note_freed(struct poolmem_space *space, u64 start, u64 bytes)
 			set_bit(region->index, space->dirty);
 		region->dirty |= BIT(unit % POOLMEM_REGION_UNITS);
 		region->units[unit % POOLMEM_REGION_UNITS].freed_at = jiffies;
+		orphaned |= region->units[unit % POOLMEM_REGION_UNITS].taker == POOLMEM_ORPHANED;
 	}
+	return orphaned;
 }
 
 void poolmem_space_lock_region(struct poolmem_space *space, const struct poolmem_region *region)

@@ -4,6 +4,9 @@
 
 #include "types.h"
 
+/* In place of a taker that has closed. */
+#define POOLMEM_ORPHANED	U32_MAX
+
 /*
  * A region is guarded by its arena's lock, or by the space's while it has no
  * arena. Changing @arena takes both. Once made, it lives as long as its pool,
@@ -78,7 +81,9 @@ struct poolmem_region *poolmem_space_claim(struct poolmem_arena *arena, u64 byte
 void poolmem_space_release(struct poolmem_arena *arena, u64 start, u64 bytes);
 
 void poolmem_space_note_taken(struct poolmem_space *space, u64 start, u64 bytes, u32 taker);
-void poolmem_space_note_freed(struct poolmem_space *space, u64 start, u64 bytes);
+
+/* Returns whether any of it was orphaned. */
+bool poolmem_space_note_freed(struct poolmem_space *space, u64 start, u64 bytes);
 
 /* Takes the region's arena lock, if it has one, and the space's. */
 void poolmem_space_lock_region(struct poolmem_space *space, const struct poolmem_region *region);

@@ -2,6 +2,7 @@
 /* Slabs, runs and huge buffers: pages cut into slots. */
 
 #include "pool.h"
+#include "trim.h"
 
 static const struct poolmem_class *class_of(const struct poolmem_span *span)
 {
@@ -86,7 +87,8 @@ static void destroy(struct poolmem_span *span)
 
 	list_del(&span->node);
 	arena->bins[span->class].span_count--;
-	poolmem_space_note_freed(&arena->pool->space, span->offset, span_bytes(span));
+	if (poolmem_space_note_freed(&arena->pool->space, span->offset, span_bytes(span)))
+		poolmem_trim_orphans_soon(arena->pool);
 	if (span->chunk) {
 		set_pages(span, NULL);
 		poolmem_chunk_give(arena, span->chunk, page_in_chunk(span->offset),

@@ -14,6 +14,7 @@
 
 /* Pages that stay busy, such as fixed buffers, must not keep the timer running for ever. */
 #define MAX_RETRIES	20
+#define ORPHAN_DELAY_MS	10
 
 struct trim {
 	bool all;
@@ -49,10 +50,12 @@ static bool choose_unit(struct poolmem_region *region, unsigned int unit, bool i
 
 	if (!trim->all && (trim->taker ? *taker != trim->taker : !is_ripe))
 		return false;
+	if (trim->taker == POOLMEM_ORPHANED && !is_ripe)
+		return false;
 
 	region->dirty &= ~BIT(unit);
 	if (is_free || trim->taker)
-		WRITE_ONCE(*taker, 0);
+		WRITE_ONCE(*taker, is_free ? 0 : POOLMEM_ORPHANED);
 	return is_free || trim->taker || trim->all;
 }
 
@@ -206,6 +209,19 @@ void poolmem_trim_left_by(struct poolmem_pool *pool, u32 client)
 	mutex_lock(&pool->trim_lock);
 	trim_and_rearm(pool, &trim);
 	mutex_unlock(&pool->trim_lock);
+}
+
+void poolmem_trim_orphans(struct work_struct *work)
+{
+	poolmem_trim_left_by(container_of(to_delayed_work(work), struct poolmem_pool, orphan_work),
+			     POOLMEM_ORPHANED);
+}
+
+void poolmem_trim_orphans_soon(struct poolmem_pool *pool)
+{
+	if (!READ_ONCE(pool->is_dying))
+		queue_delayed_work(poolmem_workqueue, &pool->orphan_work,
+				   msecs_to_jiffies(ORPHAN_DELAY_MS));
 }
 
 bool poolmem_trim_idle(struct poolmem_pool *pool, unsigned long age)

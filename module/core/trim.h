@@ -13,6 +13,10 @@ bool poolmem_trim_idle(struct poolmem_pool *pool, unsigned long age);
 /* Punches the free pages that are charged to @client's cgroup. */
 void poolmem_trim_left_by(struct poolmem_pool *pool, u32 client);
 
+/* The same for its pages that others free later. */
+void poolmem_trim_orphans_soon(struct poolmem_pool *pool);
+void poolmem_trim_orphans(struct work_struct *work);
+
 /* A guess at what poolmem_trim_all() would give back. It takes no lock. */
 u64 poolmem_trim_estimate(const struct poolmem_pool *pool);
 

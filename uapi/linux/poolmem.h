@@ -351,7 +351,7 @@ struct poolmem_ioc_held {
  * RESERVE charges @bytes to the client's account without a buffer, until
  * UNRESERVE, FREE_ALL or close. After WATCH, poll() on the client gives POLLOUT
  * only from the moment when a buffer of @bytes fits the budget; WATCH with 0
- * bytes cancels that.
+ * bytes cancels that. It knows nothing of a range that is full.
  *
  * ENOMEM	RESERVE: the bytes are not there. WATCH: they are above a limit.
  * ETIMEDOUT	RESERVE: @timeout_ms has passed.

@@ -96,6 +96,7 @@ u64 shim_clock_ns(clockid_t clock);
 #define time_after_eq(a, b)		((long)((a) - (b)) >= 0)
 #define ktime_get_ns()			shim_clock_ns(CLOCK_MONOTONIC)
 #define local_clock			ktime_get_ns
+#define NSEC_PER_MSEC			1000000
 #define MAX_SCHEDULE_TIMEOUT		LONG_MAX
 
 struct shim_wait_queue {
