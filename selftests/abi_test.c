@@ -98,7 +98,7 @@ FIXTURE_TEARDOWN(abi)
 	close(self->fd);
 }
 
-static bool is_unchanged(const FIXTURE_DATA(abi) *self)
+static bool is_unchanged(const FIXTURE_DATA(abi) * const self)
 {
 	const struct poolmem_totals now = bare_totals(self->fd), *then = &self->before;
 
@@ -110,7 +110,7 @@ static bool is_unchanged(const FIXTURE_DATA(abi) *self)
 }
 
 /* An argument that the command accepts, so that a refusal is due to what a test spoils. */
-static union argument valid(const FIXTURE_DATA(abi) *self, const struct command *command)
+static union argument valid(const FIXTURE_DATA(abi) * const self, const struct command *command)
 {
 	union argument argument = { .bytes = {} };
 
@@ -140,7 +140,9 @@ static union argument valid(const FIXTURE_DATA(abi) *self, const struct command 
 }
 
 #define EXPECT_RESULT(error, fd, command, argument) do {			\
-	EXPECT_EQ(error, error_of(ioctl(fd, (command)->number, argument)))	\
+	const int seen = error_of(ioctl(fd, (command)->number, argument));	\
+										\
+	EXPECT_EQ(error, seen)							\
 		TH_LOG("in POOLMEM_IOC_%s", (command)->name);			\
 } while (0)
 
@@ -393,12 +395,13 @@ TEST_F(abi, bad_allocations)
 	EXPECT_TRUE(is_unchanged(self));
 }
 
-TEST(a_bad_size_or_alignment_does_not_attach_the_client)
+TEST(an_invalid_allocation_does_not_attach_the_client)
 {
 	const int fd = bare_open();
 
 	EXPECT_EQ(EINVAL, error_of(raw(fd, ALLOC, alloc, .bytes = 0)));
 	EXPECT_EQ(EINVAL, error_of(raw(fd, ALLOC, alloc, .bytes = 1, .alignment = 3)));
+	EXPECT_EQ(EINVAL, error_of(raw(fd, ALLOC, alloc, .bytes = 1, .cache = 1)));
 	EXPECT_EQ(0, raw(fd, ATTACH, attach));
 }
 
@@ -492,6 +495,21 @@ TEST(bad_pool_settings)
 				  .range = POOLMEM_MAX_RANGE));
 	EXPECT_EQ(EISCONN, attach_error(fd));
 	EXPECT_EQ(POOLMEM_MAX_RANGE, bare(fd, INFO, info).range);
+}
+
+TEST(asking_for_more_ram_than_there_is)
+{
+	const int fd = bare_open();
+
+	if (!in_test_vm())
+		SKIP(return, "a failure would wake the OOM killer");
+	EXPECT_EQ(ENOMEM, attach_error(fd, .pool_flags = POOLMEM_POOL_PREALLOCATE,
+				       .budget = POOLMEM_MAX_BUDGET));
+	ASSERT_EQ(0, attach_error(fd, .budget = POOLMEM_MAX_BUDGET));
+	EXPECT_EQ(ENOMEM, error_of(raw(fd, ALLOC, alloc, .bytes = POOLMEM_MAX_BUDGET / 4,
+				       .flags = POOLMEM_ALLOC_COMMIT)));
+	EXPECT_EQ(0, bare_totals(fd).used_bytes);
+	EXPECT_EQ(0, bare_totals(fd).resident_bytes);
 }
 
 TEST(bad_keys)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each table in debugfs, for one small scene whose figures are worked out below. */
 
+#include <ctype.h>
 #include <sys/prctl.h>
 
 #include <kselftest_harness.h>
@@ -65,18 +66,26 @@ FIXTURE_TEARDOWN(scene)
 }
 
 /* The file with one space between words, so that no test depends on a column's width. */
-static const char *words_of(const FIXTURE_DATA(scene) *self, const char *name)
+static const char *words_of(uintmax_t id, const char *name)
 {
-	const char *text = read_text(DEBUGFS "/%ju/%s", self->id, name);
+	const char *text = read_text(DEBUGFS "/%ju/%s", id, name);
 	static char words[64 * KIB];
 	char *end = words;
 
 	require(text);
 	for (; *text; text++)
-		if (*text != ' ' || (end > words && !strchr(" \n", end[-1])))
+		if (*text != ' ' || (end > words && !isspace(end[-1])))
 			*end++ = *text;
 	*end = '\0';
 	return words;
+}
+
+static bool contains(const char *text, const char *part)
+{
+	if (strstr(text, part))
+		return true;
+	fprintf(stderr, "# '%s' is not in:\n%s", part, text);
+	return false;
 }
 
 #define text_of(...) ({					\
@@ -86,10 +95,9 @@ static const char *words_of(const FIXTURE_DATA(scene) *self, const char *name)
 	text_;						\
 })
 
-#define EXPECT_TABLE(name, ...) EXPECT_STREQ(text_of(__VA_ARGS__), words_of(self, name))
-#define EXPECT_IN_TABLE(name, ...)						\
-	EXPECT_NE(NULL, strstr(words_of(self, name), text_of(__VA_ARGS__)))	\
-		TH_LOG("\n%s", words_of(self, name))
+#define EXPECT_TABLE(name, ...) EXPECT_STREQ(text_of(__VA_ARGS__), words_of(self->id, name))
+#define EXPECT_IN_TABLE(name, ...) \
+	EXPECT_TRUE(contains(words_of(self->id, name), text_of(__VA_ARGS__)))
 
 TEST_F(scene, summary)
 {

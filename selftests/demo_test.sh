@@ -9,6 +9,7 @@ here=$(dirname "$(realpath "$0")")
 if [[ ! -v POOLMEM_TEST_VM ]]; then
 	skip "the demo" "its summaries would show this machine's other pools"
 	finish
+	exit
 fi
 
 output=$("$here/../userlib/examples/demo.sh" 2>&1)
@@ -21,8 +22,8 @@ succeeded() {
 
 # The text under a heading, with one space between words.
 section() {
-	awk -v heading="== $1" '/^== / { on = index($0, heading) == 1; next } on { $1 = $1; print }' \
-		<<<"$output"
+	awk -v heading="== $1" '/^== / { on = index($0, heading) == 1; next }
+		on { $1 = $1; print }' <<<"$output"
 }
 
 # shows HEADING PATTERN...
@@ -51,4 +52,5 @@ check "its million frames take under 100 ioctls" shows "Buffers from the library
 	'1000000 more frames: [0-9]{1,2}$'
 check "the summary has both pools" shows "Both pools" '^[0-9]+ 1 1 1048576 ' '^[0-9]+ 1 2 3145792 '
 check "no pool is left afterwards" no_pool_is_left
+check "the pipeline runs to its end" shows "Sharing buffers" '^Of [0-9]+ frames'
 finish

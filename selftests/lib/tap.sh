@@ -27,5 +27,5 @@ skip() {
 
 finish() {
 	echo "1..$tap_count"
-	exit $((tap_failures > 0))
+	((!tap_failures))
 }
