@@ -14,7 +14,6 @@ ccflags-y := -I$(src)/uapi -I$(src)/module
 poolmem-probe = $(shell grep -qsw '$(1)' $(srctree)/include/linux/$(2) && echo -DPOOLMEM_HAVE_$(3))
 ccflags-y += $(call poolmem-probe,vfs_mmap,fs.h,VFS_MMAP)
 ccflags-y += $(call poolmem-probe,vm_flags_mod,mm.h,VM_FLAGS_MOD)
-ccflags-y += $(call poolmem-probe,folio_expected_ref_count,mm.h,EXPECTED_REF_COUNT)
 ccflags-y += $(call poolmem-probe,folio_large_mapcount,mm.h,LARGE_MAPCOUNT)
 ccflags-y += $(call poolmem-probe,shrinker_alloc,shrinker.h,SHRINKER_ALLOC)
 ccflags-y += $(call poolmem-probe,vma_flags_t,shmem_fs.h,VMA_FLAGS)

@@ -173,7 +173,8 @@ int poolmem_backing_zero(struct poolmem_backing *backing, struct poolmem_range r
 /*
  * I/O holds a reference, whether or not it pins. The lock keeps faults from
  * adding mappings, and the count is read before them, so a race can only make
- * a quiet folio look busy. The caller has one reference.
+ * a quiet folio look busy. The file has a reference for each page, and the
+ * caller has one.
  */
 static bool folio_is_busy(struct folio *folio)
 {
@@ -185,7 +186,7 @@ static bool folio_is_busy(struct folio *folio)
 	references = folio_ref_count(folio);
 	/* An unmap drops the mapping first, and then the reference. */
 	smp_rmb();
-	busy = references > folio_expected_ref_count(folio) + 1;
+	busy = references > folio_nr_pages(folio) + poolmem_folio_mapcount(folio) + 1;
 	folio_unlock(folio);
 	return busy;
 }

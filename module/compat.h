@@ -36,7 +36,9 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 }
 #endif
 
-#ifndef POOLMEM_HAVE_LARGE_MAPCOUNT
+#ifdef POOLMEM_HAVE_LARGE_MAPCOUNT
+#define poolmem_folio_mapcount folio_mapcount
+#else
 /* Modules cannot call folio_mapcount() here. A mapping of the whole counts in every page. */
 static inline int poolmem_folio_mapcount(struct folio *folio)
 {
@@ -47,16 +49,6 @@ static inline int poolmem_folio_mapcount(struct folio *folio)
 	for (i = 0; i < folio_nr_pages(folio); i++)
 		count += page_mapcount(folio_page(folio, i)) - whole;
 	return count;
-}
-
-#define folio_mapcount poolmem_folio_mapcount
-#endif
-
-#ifndef POOLMEM_HAVE_EXPECTED_REF_COUNT
-/* Enough for a folio in a shmem file: one from the file for each page, one for each mapping. */
-static inline int folio_expected_ref_count(struct folio *folio)
-{
-	return folio_nr_pages(folio) + folio_mapcount(folio);
 }
 #endif
 
