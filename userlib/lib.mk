@@ -15,6 +15,15 @@ lib: $(B)/libpoolmem.a $(B)/libpoolmem.so ## build only the library
 $(B)/userlib/src/%.o: userlib/src/%.c userlib/lib.mk
 	$(call quiet,CC)$(CC) $(CPPFLAGS) $(CFLAGS) $(LIB_CFLAGS) -MMD -MP -c -o $@ $<
 
+# The library talks to Memcheck if Valgrind's header is installed. The stamp notices that changing.
+MEMCHECK := $(shell $(CC) $(CPPFLAGS) -E -include valgrind/memcheck.h -x c /dev/null \
+	>/dev/null 2>&1 && echo yes || echo no)
+
+$(B)/userlib/src/poison.o: $(B)/userlib/memcheck-$(MEMCHECK)
+
+$(B)/userlib/memcheck-yes $(B)/userlib/memcheck-no:
+	$(Q)mkdir -p $(@D); rm -f $(@D)/memcheck-*; touch $@
+
 $(B)/libpoolmem.a: $(LIB_OBJECTS)
 	$(call quiet,AR)rm -f $@; $(AR) rcs $@ $^
 

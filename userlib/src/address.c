@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Offsets, addresses, and what else can be read off a handle. */
 
-#include "handle.h"
+#include "inspect.h"
 
 int poolmem_contains(const struct poolmem *pool, const void *address)
 {
@@ -18,11 +18,17 @@ uint64_t poolmem_offset(const struct poolmem *pool, const void *address)
 
 void *poolmem_address(const struct poolmem *pool, uint64_t offset)
 {
-	return offset < pool->length ? pool->base + offset : pm_fail_null(EINVAL);
+	if (offset >= pool->length)
+		return pm_fail_null(EINVAL);
+	if (pool->inspector)
+		pm_inspect_look(pool, pool->base + offset);
+	return pool->base + offset;
 }
 
 void *poolmem_base(const struct poolmem *pool)
 {
+	if (pool->inspector)
+		pm_inspect_look(pool, NULL);
 	return pool->base;
 }
 
@@ -38,5 +44,8 @@ int poolmem_is_writable(const struct poolmem *pool)
 
 int poolmem_fd(const struct poolmem *pool)
 {
+	/* With the descriptor, the caller can invite and wait unseen. */
+	if (pool->inspector)
+		pm_inspect_share(pool);
 	return pool->fd;
 }

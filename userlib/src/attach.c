@@ -2,12 +2,16 @@
 /* From a path to a pool. */
 
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "attach.h"
+#include "poison.h"
 
 #define DEFAULT_MODE	0600
 #define LOOK_EVERY_MS	10
+#define MEMCHECK_RANGE	(UINT64_C(16) << 30)
 
 /* The path may be a FIFO or a terminal, which the kernel is about to refuse. */
 #define HARMLESSLY	(O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_LARGEFILE)
@@ -32,6 +36,15 @@ static int open_key(const char *path, int flags, mode_t mode)
 	return -1;
 }
 
+/* The default range grows with RAM, and Valgrind has little address space to give. */
+static uint64_t choose_range(const struct poolmem_options *options)
+{
+	if (options->range || options->budget || (options->flags & POOLMEM_PREALLOCATE) ||
+	    !pm_is_under_memcheck())
+		return options->range;
+	return (uint64_t)get_phys_pages() * getpagesize() > MEMCHECK_RANGE ? MEMCHECK_RANGE : 0;
+}
+
 static int attach_once(int fd, const char *path, int flags, const struct poolmem_options *options)
 {
 	struct poolmem_ioc_attach request = {
@@ -42,7 +55,7 @@ static int attach_once(int fd, const char *path, int flags, const struct poolmem
 			      (options->flags & POOLMEM_PREALLOCATE ? POOLMEM_POOL_PREALLOCATE : 0),
 		.arenas = options->arenas,
 		.budget = options->budget,
-		.range = options->range,
+		.range = choose_range(options),
 		.limit = options->limit,
 		.guarantee = options->guarantee,
 	};
@@ -62,10 +75,7 @@ static int attach_once(int fd, const char *path, int flags, const struct poolmem
 
 static int64_t now_ms(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
+	return pm_now_ns() / 1000000;
 }
 
 /* Each look opens the path anew, since the file may be replaced meanwhile. */

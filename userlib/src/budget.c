@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Reserving, watching and giving back memory. */
 
-#include "handle.h"
+#include "quarantine.h"
 
 int poolmem_reserve(struct poolmem *pool, uint64_t bytes, int timeout_ms)
 {
 	struct poolmem_ioc_bytes request = { .bytes = bytes, .timeout_ms = timeout_ms };
 
+	pm_quarantine_end(pool);
 	return pm_ioctl(pool->fd, RESERVE, &request);
 }
 
@@ -21,6 +22,7 @@ int poolmem_watch(struct poolmem *pool, size_t size)
 {
 	struct poolmem_ioc_bytes request = { .bytes = size };
 
+	pm_quarantine_end(pool);
 	return pm_ioctl(pool->fd, WATCH, &request);
 }
 
@@ -28,5 +30,6 @@ int poolmem_trim(struct poolmem *pool)
 {
 	struct poolmem_ioc_trim request = {};
 
+	pm_quarantine_flush(pool);
 	return pm_ioctl(pool->fd, TRIM, &request);
 }

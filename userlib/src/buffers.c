@@ -6,6 +6,8 @@
 
 #include "buffers.h"
 #include "fork.h"
+#include "inspect.h"
+#include "quarantine.h"
 #include "stacks.h"
 
 /* Below this, clearing a cached buffer is quicker than a system call. */
@@ -13,12 +15,12 @@
 
 static const struct poolmem_alloc_options default_options;
 
-/* Also opens the fast path for this handle. */
+/* Also opens the fast path for this handle, unless it is inspected. */
 static struct pm_cache *use_cache(struct poolmem *pool)
 {
 	struct pm_cache *cache = pm_cache_get(pool);
 
-	if (cache) {
+	if (cache && !pool->inspector) {
 		pm_thread.area = cache->area;
 		store_relaxed(&pm_thread.pool, pool);
 	}
@@ -111,47 +113,31 @@ static void *alloc_from_cache(struct poolmem *pool, struct pm_cache *cache, size
 	return pool->base + offset;
 }
 
-static void *alloc_one(struct poolmem *pool, size_t size,
-		       const struct poolmem_alloc_options *options)
+/* Returns 1 if the buffer has yet to be cleared, else 0 or -1. */
+static int take_one(struct poolmem *pool, size_t size, void **buffer,
+		    const struct poolmem_alloc_options *options)
 {
 	struct poolmem_ioc_alloc request = make_request(size, options);
 	struct pm_cache *cache = use_cache(pool);
-	void *buffer;
 
-	if (!cache || !fits_a_cache(size, options))
-		return alloc_from_kernel(pool, cache, &request);
-
-	buffer = alloc_from_cache(pool, cache, roundup(size, options->alignment ?: 1),
-				  options->timeout_ms);
-	if (buffer && options->flags)
-		memset(buffer, 0, size);
-	return buffer;
+	if (!cache || !fits_a_cache(size, options)) {
+		*buffer = alloc_from_kernel(pool, cache, &request);
+		return *buffer ? 0 : -1;
+	}
+	*buffer = alloc_from_cache(pool, cache, roundup(size, options->alignment ?: 1),
+				   options->timeout_ms);
+	return *buffer ? options->flags == POOLMEM_ZERO : -1;
 }
 
-void *pm_alloc_slowly(struct poolmem *pool, size_t size)
+static int take_batch(struct poolmem *pool, size_t size, void **buffers, size_t count,
+		      const struct poolmem_alloc_options *options)
 {
-	return alloc_one(pool, size, &default_options);
-}
-
-void *poolmem_alloc_with(struct poolmem *pool, size_t size,
-			 const struct poolmem_alloc_options *options)
-{
-	options = options ?: &default_options;
-	return are_valid(options) ? alloc_one(pool, size, options) : pm_fail_null(EINVAL);
-}
-
-int poolmem_alloc_batch(struct poolmem *pool, size_t size, void **buffers, size_t count,
-			const struct poolmem_alloc_options *options)
-{
-	struct poolmem_ioc_alloc request = make_request(size, options ?: &default_options);
+	struct poolmem_ioc_alloc request = make_request(size, options);
 	const unsigned int epoch = pm_fork_epoch();
-	uint64_t *offsets;
+	uint64_t *offsets = calloc(count, sizeof(*offsets));
 	size_t i;
 	int ret;
 
-	if (!count || count > POOLMEM_MAX_BATCH || !are_valid(options ?: &default_options))
-		return pm_fail(EINVAL);
-	offsets = calloc(count, sizeof(*offsets));
 	if (!offsets)
 		return -1;
 
@@ -162,6 +148,78 @@ int poolmem_alloc_batch(struct poolmem *pool, size_t size, void **buffers, size_
 		buffers[i] = adopt(pool, offsets[i], class_of(pool, request.usable), epoch);
 	free(offsets);
 	return ret;
+}
+
+/* As in the ABI, @count is 0 for one buffer that is no batch. */
+static int take(struct poolmem *pool, size_t size, void **buffers, size_t count,
+		const struct poolmem_alloc_options *options)
+{
+	return count ? take_batch(pool, size, buffers, count, options) :
+		       take_one(pool, size, buffers, options);
+}
+
+/* Neither a red zone nor the quarantine is worth a failure or a wait. */
+static int take_padded(struct poolmem *pool, size_t size, void **buffers, size_t count,
+		       const struct poolmem_alloc_options *options)
+{
+	struct poolmem_alloc_options at_once = *options;
+	const size_t padded = pm_inspect_pad(pool, size);
+	int ret;
+
+	at_once.timeout_ms = 0;
+	do {
+		ret = take(pool, padded, buffers, count, &at_once);
+		if (ret >= 0 || errno != ENOMEM)
+			return ret;
+	} while (pm_quarantine_end(pool));
+	return take(pool, size, buffers, count, options);
+}
+
+static int take_inspected(struct poolmem *pool, size_t size, void **buffers, size_t count,
+			  const struct poolmem_alloc_options *options, const void *caller)
+{
+	const int ret = pool->inspector->poisons ?
+				take_padded(pool, size, buffers, count, options) :
+				take(pool, size, buffers, count, options);
+
+	for (size_t i = 0; ret >= 0 && i < MAX(count, 1); i++)
+		pm_inspect_allocated(pool, buffers[i], size, caller);
+	return ret;
+}
+
+static void *alloc_one(struct poolmem *pool, size_t size,
+		       const struct poolmem_alloc_options *options, const void *caller)
+{
+	void *buffer;
+	const int ret = pool->inspector ? take_inspected(pool, size, &buffer, 0, options, caller) :
+					  take_one(pool, size, &buffer, options);
+
+	return ret > 0 ? memset(buffer, 0, size) : buffer;
+}
+
+void *pm_alloc_slowly(struct poolmem *pool, size_t size)
+{
+	return alloc_one(pool, size, &default_options, PM_CALLER);
+}
+
+void *poolmem_alloc_with(struct poolmem *pool, size_t size,
+			 const struct poolmem_alloc_options *options)
+{
+	options = options ?: &default_options;
+	if (!are_valid(options))
+		return pm_fail_null(EINVAL);
+	return alloc_one(pool, size, options, PM_CALLER);
+}
+
+int poolmem_alloc_batch(struct poolmem *pool, size_t size, void **buffers, size_t count,
+			const struct poolmem_alloc_options *options)
+{
+	options = options ?: &default_options;
+	if (!count || count > POOLMEM_MAX_BATCH || !are_valid(options))
+		return pm_fail(EINVAL);
+	if (pool->inspector)
+		return take_inspected(pool, size, buffers, count, options, PM_CALLER);
+	return take_batch(pool, size, buffers, count, options);
 }
 
 static bool free_to_stack(struct poolmem *pool, const struct pm_cache *cache, uintptr_t offset)
@@ -183,7 +241,7 @@ int pm_free_slowly(struct poolmem *pool, void *buffer)
 	unsigned int state;
 	int ret;
 
-	if (!buffer)
+	if (!buffer || (pool->inspector && pm_inspect_free(pool, buffer)))
 		return 0;
 
 	cache = use_cache(pool);
@@ -220,6 +278,8 @@ static size_t free_stride(struct poolmem *pool, void *const *buffers, size_t cou
 	for (done = 0; done < count; done++) {
 		if (!buffers[done])
 			continue;
+		if (pool->inspector)
+			free(pm_inspect_lose(pool, buffers[done]));
 		offsets[request.count] = pm_offset(pool, buffers[done]);
 		if (pm_states_lose(pool, offsets[request.count]) == PM_NOT_HELD) {
 			errno = EINVAL;
@@ -250,6 +310,8 @@ ssize_t poolmem_free_batch(struct poolmem *pool, void *const *buffers, size_t co
 
 int poolmem_free_all(struct poolmem *pool)
 {
+	if (pool->inspector)
+		pm_inspect_free_all(pool);
 	if (pm_states_change_all(pool, pm_states_forget))
 		return -1;
 	return pm_with_caches_idle(pool->fd, POOLMEM_IOC_FREE_ALL);

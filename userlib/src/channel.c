@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* Opening channels, and sending and receiving on them. */
 
+#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "cache.h"
 #include "fork.h"
+#include "inspect.h"
+#include "poison.h"
 #include "states.h"
 
 static int make_request(struct poolmem_ioc_channel *request, int flags,
@@ -78,6 +81,28 @@ static struct poolmem_ioc_transfer make_transfer(const struct poolmem *pool, int
 	};
 }
 
+/* Whatever is not sent keeps its call stack and its age. */
+static int send_inspected(struct poolmem *pool, struct poolmem_ioc_transfer *request,
+			  const struct poolmem_message *m)
+{
+	struct pm_held *lost[PM_STRIDE];
+	const int count = request->count;
+	int sent, saved_errno;
+
+	for (int i = 0; i < count; i++)
+		lost[i] = pm_inspect_lose(pool, m[i].buffer);
+	sent = pm_ioctl(pool->fd, SEND, request);
+	saved_errno = errno;
+	for (int i = 0; i < count; i++) {
+		if (i < sent)
+			free(lost[i]);
+		else
+			pm_inspect_regain(pool, m[i].buffer, lost[i]);
+	}
+	errno = saved_errno;
+	return sent;
+}
+
 /* The states change first: once sent, a buffer can come back to another thread at once. */
 static ssize_t send_stride(struct poolmem *pool, int channel, const struct poolmem_message *m,
 			   size_t count, int flags)
@@ -97,7 +122,10 @@ static ssize_t send_stride(struct poolmem *pool, int channel, const struct poolm
 	if (!request.count)
 		return pm_fail(EINVAL);
 
-	sent = pm_ioctl(pool->fd, SEND, &request);
+	if (pool->inspector && !keep)
+		sent = send_inspected(pool, &request, m - request.count);
+	else
+		sent = pm_ioctl(pool->fd, SEND, &request);
 	while (!keep && (int)request.count > MAX(sent, 0))
 		pm_states_gain(pool, messages[--request.count].offset);
 	return sent;
@@ -120,7 +148,7 @@ ssize_t poolmem_send(struct poolmem *pool, int channel, const struct poolmem_mes
 }
 
 static ssize_t receive_stride(struct poolmem *pool, int channel, struct poolmem_message *m,
-			      size_t count, int flags)
+			      size_t count, int flags, const void *caller)
 {
 	struct poolmem_ioc_message messages[PM_STRIDE];
 	struct poolmem_ioc_transfer request = make_transfer(pool, channel, messages, flags);
@@ -129,11 +157,20 @@ static ssize_t receive_stride(struct poolmem *pool, int channel, struct poolmem_
 	request.count = count;
 	received = pm_ioctl(pool->fd, RECV, &request);
 	pm_fork_wait();
+	if (pool->inspector && received > 0) {
+		pm_poison_lift(messages, received * sizeof(*messages));
+		/* They may link children. */
+		pm_inspect_look(pool, NULL);
+	}
 	for (i = 0; i < received; i++) {
-		pm_states_gain(pool, messages[i].offset);
+		const unsigned int state = pm_states_gain(pool, messages[i].offset);
+
 		m[i] = (struct poolmem_message){
 			pool->base + messages[i].offset, messages[i].length, messages[i].tag
 		};
+		if (pool->inspector)
+			pm_inspect_gained(pool, m[i].buffer, m[i].length, state, "received",
+					  caller);
 	}
 	return received;
 }
@@ -149,7 +186,7 @@ ssize_t poolmem_recv(struct poolmem *pool, int channel, struct poolmem_message *
 
 	while (done < count && received == PM_STRIDE) {
 		received = receive_stride(pool, channel, m + done, MIN(count - done, PM_STRIDE),
-					  done ? POOLMEM_DONTWAIT : flags);
+					  done ? POOLMEM_DONTWAIT : flags, PM_CALLER);
 		done += MAX(received, 0);
 	}
 	return done ? (ssize_t)done : received;

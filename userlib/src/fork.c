@@ -12,6 +12,7 @@
 
 #include "cache.h"
 #include "fork.h"
+#include "inspect.h"
 #include "states.h"
 
 static unsigned int epoch;	/* odd during a fork */
@@ -44,8 +45,11 @@ int pm_with_caches_idle(int fd, unsigned long command)
 
 static int make_child_client(struct poolmem *pool)
 {
-	const int fd = pm_with_caches_idle(pool->fd, POOLMEM_IOC_FORK);
+	int fd;
 
+	if (pool->inspector)
+		pm_inspect_before_fork(pool);
+	fd = pm_with_caches_idle(pool->fd, POOLMEM_IOC_FORK);
 	if (fd < 0 || !pm_states_change_all(pool, pm_states_share))
 		return fd;
 	close(fd);
@@ -70,6 +74,8 @@ static void become_child(struct poolmem *pool)
 	struct poolmem_ioc_identify identify = {};
 
 	pm_cache_forget_all(pool);
+	if (pool->is_ready && pool->inspector)
+		pm_inspect_in_child(pool);
 	if (pool->child_fd >= 0 && dup3(pool->child_fd, pool->fd, O_CLOEXEC) >= 0) {
 		pm_ioctl(pool->fd, IDENTIFY, &identify);
 	} else if (pool->fd >= 0) {

@@ -3,10 +3,13 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "attach.h"
 #include "cache.h"
+#include "inspect.h"
+#include "leaks.h"
 #include "states.h"
 
 #define KNOWN_FLAGS (POOLMEM_CLASSIC | POOLMEM_NO_TRIM | POOLMEM_PREALLOCATE | POOLMEM_NO_CACHE)
@@ -33,6 +36,14 @@ void pm_lock_leave(void)
 
 	pthread_mutex_unlock(&lock);
 	pthread_setcancelstate(state, &state);
+}
+
+uint64_t pm_now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
 void pm_close_quietly(int fd)
@@ -90,7 +101,7 @@ int poolmem_set_label(struct poolmem *pool, const char *label)
 	return identify(pool, label ?: "");
 }
 
-static int set_up(struct poolmem *pool, const struct poolmem_options *options)
+static int set_up(struct poolmem *pool, const struct poolmem_options *options, bool is_private)
 {
 	struct poolmem_ioc_info info = { .class_sizes = (uintptr_t)pool->class_sizes };
 
@@ -107,7 +118,7 @@ static int set_up(struct poolmem *pool, const struct poolmem_options *options)
 	pool->uses_caches = !(options->flags & POOLMEM_NO_CACHE);
 	index_classes(pool);
 	if (map_pool(pool, info.pool_flags & POOLMEM_POOL_PREALLOCATE) || pm_states_init(pool) ||
-	    identify(pool, options->label))
+	    identify(pool, options->label) || pm_inspect_open(pool, info.pool, is_private))
 		return -1;
 
 	pm_lock_enter();
@@ -147,6 +158,10 @@ static void destroy(struct poolmem *pool, bool close_fd)
 {
 	const int saved_errno = errno;
 
+	if (pool->inspector) {
+		pm_leaks_report_at_close(pool);
+		pm_inspect_close(pool);
+	}
 	if (pool->base)
 		munmap(pool->base, pool->length);
 	pm_lock_enter();
@@ -175,7 +190,7 @@ struct poolmem *poolmem_open(const char *path, int flags, const struct poolmem_o
 
 	options = options ?: &default_options;
 	pool = is_valid_open(path, flags) ? create(-1, options) : pm_fail_null(EINVAL);
-	if (pool && (pm_attach(pool->fd, path, flags, options) || set_up(pool, options))) {
+	if (pool && (pm_attach(pool->fd, path, flags, options) || set_up(pool, options, !path))) {
 		destroy(pool, true);
 		return NULL;
 	}
@@ -196,6 +211,8 @@ int poolmem_invite(struct poolmem *pool, int flags, const struct poolmem_invite_
 		return pm_fail(EINVAL);
 	if (access == O_RDWR && !pool->is_writable)
 		return pm_fail(EACCES);
+	if (pool->inspector)
+		pm_inspect_share(pool);
 	return pm_ioctl(pool->fd, INVITE, &request);
 }
 
@@ -206,7 +223,7 @@ struct poolmem *poolmem_accept(int invitation, const struct poolmem_options *opt
 
 	options = options ?: &default_options;
 	pool = invitation >= 0 ? create(invitation, options) : pm_fail_null(EBADF);
-	if (pool && (set_up(pool, options) || fcntl(invitation, F_SETFD, FD_CLOEXEC))) {
+	if (pool && (set_up(pool, options, false) || fcntl(invitation, F_SETFD, FD_CLOEXEC))) {
 		destroy(pool, false);
 		return NULL;
 	}

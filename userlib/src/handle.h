@@ -45,6 +45,7 @@ struct poolmem {
 	bool cannot_cover;		/* @covered is final */
 	uint32_t class_sizes[POOLMEM_MAX_CLASS + 1];
 	size_t cache_length;
+	struct pm_inspector *inspector;	/* usually NULL; see inspect.h */
 
 	/* Under the lock. */
 	LIST_ENTRY(poolmem) handles;
@@ -60,6 +61,8 @@ void pm_lock_leave(void);
 
 LIST_HEAD(pm_handles, poolmem);
 extern struct pm_handles pm_handles;
+
+uint64_t pm_now_ns(void);
 
 /* Keeps errno. */
 void pm_close_quietly(int fd);

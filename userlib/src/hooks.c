@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "inspect.h"
 #include "references.h"
 
 void *poolmem_calloc(struct poolmem *pool, size_t count, size_t size)
@@ -38,7 +39,8 @@ void *poolmem_realloc(struct poolmem *pool, void *buffer, size_t size)
 	usable = pm_held_size(pool, buffer);
 	if (!usable)
 		return NULL;
-	if (size <= usable && size >= usable / 2)
+	if (size <= usable && size >= usable / 2 &&
+	    (!pool->inspector || pm_inspect_resize(pool, buffer, size)))
 		return buffer;
 
 	moved = poolmem_alloc(pool, size);

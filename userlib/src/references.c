@@ -5,6 +5,7 @@
  */
 
 #include "fork.h"
+#include "inspect.h"
 #include "references.h"
 #include "states.h"
 
@@ -20,11 +21,16 @@ int poolmem_retain(struct poolmem *pool, void *buffer)
 {
 	const uintptr_t offset = pm_offset(pool, buffer);
 	struct poolmem_ioc_buffer request = make_request(offset, pm_states_share(pool, offset));
+	unsigned int state;
 
 	if (pm_ioctl(pool->fd, RETAIN, &request))
 		return -1;
 	pm_fork_wait();
-	pm_states_gain(pool, offset);
+	state = pm_states_gain(pool, offset);
+	if (pool->inspector) {
+		pm_inspect_gained(pool, buffer, 0, state, "retained", PM_CALLER);
+		pm_inspect_look(pool, state == PM_NOT_HELD ? NULL : buffer);
+	}
 	return 0;
 }
 
@@ -45,7 +51,10 @@ size_t poolmem_usable_size(struct poolmem *pool, const void *buffer)
 	const uintptr_t offset = pm_offset(pool, buffer);
 	const unsigned int state = pm_states_get(pool, offset);
 	struct poolmem_ioc_buffer request = make_request(offset, state);
+	const size_t unpoisoned = pool->inspector ? pm_inspect_usable_size(pool, buffer) : 0;
 
+	if (unpoisoned)
+		return unpoisoned;
 	if (pm_is_exclusive(state) && state != PM_HUGE)
 		return pool->class_sizes[state];
 	return pm_ioctl(pool->fd, QUERY, &request) ? 0 : request.usable;

@@ -4,7 +4,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "handle.h"
+#include "quarantine.h"
 
 #define FIRST_CAPACITY	(32 << 10)
 
@@ -16,6 +16,7 @@ int poolmem_get_stats(struct poolmem *pool, struct poolmem_stats *stats)
 {
 	struct poolmem_ioc_stats request = {};
 
+	pm_quarantine_flush(pool);
 	if (pm_ioctl(pool->fd, STATS, &request))
 		return -1;
 	memcpy(stats, &request.totals, sizeof(*stats));
@@ -27,6 +28,7 @@ void *poolmem_report(struct poolmem *pool, uint32_t types, size_t *length)
 	struct poolmem_ioc_report request = { .types = types, .length = FIRST_CAPACITY };
 	void *records = NULL;
 
+	pm_quarantine_flush(pool);
 	do {
 		free(records);
 		request.capacity = request.length + request.length / 8;
