@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A pool, with its clients, channels and accounts, as a document. */
+
+#include "cgroup.h"
+#include "describe.h"
+#include "fields.h"
+#include "graph.h"
+
+struct json_object *describe_identity(const struct poolmem_pool_record *record)
+{
+	struct json_object *pool = new_object();
+
+	put_number(pool, "id", record->id);
+	put_text(pool, "path", record->path[0] ? record->path : NULL);
+	put_flag(pool, "deleted", record->flags & POOLMEM_POOL_DELETED);
+	put_flag(pool, "classic", record->flags & POOLMEM_POOL_CLASSIC);
+	put_flag(pool, "no_trim", record->flags & POOLMEM_POOL_NO_TRIM);
+	put_flag(pool, "preallocated", record->flags & POOLMEM_POOL_PREALLOCATE);
+	return pool;
+}
+
+static struct json_object *describe_totals(const struct poolmem_pool_record *record)
+{
+	const uint64_t allocated = record->totals.used_bytes + record->totals.cached_bytes;
+	struct json_object *totals = new_object();
+
+	put_fields(totals, pool_fields, record);
+	/* Pages of a buffer that were never touched are not resident, and hide as many free ones. */
+	put_number(totals, "free_resident_bytes",
+		   MAX(record->totals.resident_bytes, allocated) - allocated);
+	return totals;
+}
+
+void put_owner(struct json_object *object, const struct poolmem_owner *owner)
+{
+	if (owner->pid)
+		put_number(object, "pid", owner->pid);
+	else
+		put(object, "pid", NULL);
+	put_text(object, "command", owner->command);
+	put_text(object, "label", owner->label);
+}
+
+static void put_graph_sizes(struct json_object *holder, struct graph *graph, uint32_t kind)
+{
+	const uint64_t id = get_number(holder, "id");
+	const uint32_t node = graph_find(graph, kind, id);
+
+	if (node == POOLMEM_NO_NODE || graph_node(graph, node)->id != id)
+		return;
+	put_number(holder, "deep_bytes", graph_deep_bytes(graph, node));
+	put_number(holder, "retained_bytes", graph_node(graph, node)->retained_bytes);
+}
+
+static struct json_object *describe_client(const void *record, struct graph *graph)
+{
+	const struct poolmem_client_record *client = record;
+	const bool closed = client->flags & POOLMEM_CLIENT_CLOSED;
+	scoped char *cgroup = closed ? NULL : cgroup_of(client->owner.pid);
+	struct json_object *object = new_object();
+
+	put_text(object, "kind", "client");
+	put_fields(object, client_fields, client);
+	put_graph_sizes(object, graph, POOLMEM_NODE_CLIENT);
+	put_text(object, "state", closed ? "closed" :
+		 client->flags & POOLMEM_CLIENT_READ_ONLY ? "read" : "write");
+	put_owner(object, &client->owner);
+	put_text(object, "cgroup", cgroup);
+	return object;
+}
+
+static struct json_object *describe_channel(const void *record, struct graph *graph)
+{
+	const struct poolmem_channel_record *channel = record;
+	struct json_object *object = new_object();
+
+	put_text(object, "kind", "channel");
+	put_fields(object, channel_fields, channel);
+	put_graph_sizes(object, graph, POOLMEM_NODE_CHANNEL);
+	put_flag(object, "drop_oldest", channel->flags & POOLMEM_CHANNEL_DROP_OLDEST);
+	put_flag(object, "persist", channel->flags & POOLMEM_CHANNEL_PERSIST);
+	put_text(object, "name", channel->name[0] ? channel->name : NULL);
+	return object;
+}
+
+static struct json_object *describe_account(const void *record,
+					    struct graph *graph __attribute__((unused)))
+{
+	const struct poolmem_account_record *account = record;
+	struct json_object *object = new_object();
+
+	put_text(object, "kind", "account");
+	put_fields(object, account_fields, account);
+	put_text(object, "state", account->clients ? "live" : "dead");
+	put_owner(object, &account->owner);
+	return object;
+}
+
+uint64_t holder_bytes(const struct json_object *holder)
+{
+	const uint64_t direct = get_number(holder, "held_bytes") + get_number(holder, "queued_bytes");
+
+	if (!strcmp(get_text(holder, "kind"), "account"))
+		return get_number(holder, "charged_bytes");
+	return (get(holder, "deep_bytes") ? get_number(holder, "deep_bytes") : direct) +
+	       get_number(holder, "cached_bytes") + get_number(holder, "reserved_bytes");
+}
+
+static int compare_holders(const void *left, const void *right)
+{
+	const struct json_object *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return descending(holder_bytes(a), holder_bytes(b)) ?:
+	       descending(get_number(a, "retained_bytes"), get_number(b, "retained_bytes")) ?:
+	       descending(get_number(b, "id"), get_number(a, "id"));
+}
+
+void sort_holders(struct json_object *holders)
+{
+	json_object_array_sort(holders, compare_holders);
+}
+
+static struct json_object *describe_all(struct graph *graph, unsigned int type,
+					struct json_object *(*one)(const void *, struct graph *))
+{
+	const struct record_group *group = &graph->report->groups[type];
+	struct json_object *list = new_list();
+	uint32_t i;
+
+	for (i = 0; i < group->count; i++)
+		append(list, one(record_at(group, i), graph));
+	sort_holders(list);
+	return list;
+}
+
+struct json_object *describe_pool(const struct report *report)
+{
+	struct json_object *pool = describe_identity(report_at(report, POOL, 0));
+	struct graph graph;
+
+	graph_build(&graph, report);
+	put(pool, "totals", describe_totals(report_at(report, POOL, 0)));
+	put(pool, "clients", describe_all(&graph, POOLMEM_RECORD_CLIENT, describe_client));
+	put(pool, "channels", describe_all(&graph, POOLMEM_RECORD_CHANNEL, describe_channel));
+	put(pool, "accounts", describe_all(&graph, POOLMEM_RECORD_ACCOUNT, describe_account));
+	graph_free(&graph);
+	return pool;
+}
+
+char *pool_name(const struct json_object *pool)
+{
+	return formatted("%s%s", get(pool, "path") ? get_text(pool, "path") : "(anonymous)",
+			 get_number(pool, "deleted") ? " (deleted)" : "");
+}
+
+char *holder_name(const struct json_object *holder)
+{
+	const char *label = get_text(holder, get(holder, "command") ? "label" : "name");
+	scoped char *quoted = formatted(*label ? " \"%s\"" : "%s", label);
+
+	if (!get(holder, "command"))
+		return formatted("%s %s%s", get_text(holder, "kind"), get_text(holder, "id"),
+				 quoted);
+	return formatted("%s[%s]%s", get_text(holder, "command"),
+			 get(holder, "pid") ? get_text(holder, "pid") : "?", quoted);
+}
