@@ -71,6 +71,11 @@ TEST_F(cgroup, default_budget_is_half_of_the_tightest_limit)
 	EXPECT_EQ(GIB, stats_of(open_pool(.budget = GIB)).budget_bytes);
 }
 
+static uint64_t shmem_in_cgroup(void)
+{
+	return number_after("\nshmem ", read_text(INNER "/memory.stat"));
+}
+
 TEST_F(cgroup, default_budget_can_be_used_up)
 {
 	struct poolmem *pool;
@@ -79,7 +84,7 @@ TEST_F(cgroup, default_budget_can_be_used_up)
 	pool = open_pool();
 	alloc_burst(pool, 64 * KIB, 32 * MIB / (64 * KIB));
 	EXPECT_EQ(ENOMEM, null_error_of(poolmem_alloc(pool, 1)));
-	EXPECT_GE(number_after("\nshmem ", read_text(INNER "/memory.stat")), 32 * MIB);
+	EXPECT_TRUE(eventually(shmem_in_cgroup() >= 32 * MIB));
 }
 
 /* The successor needs the RAM for something else, so reuse does not save it. */
@@ -136,6 +141,32 @@ TEST_F(cgroup, restart_while_a_consumer_holds_a_few_buffers)
 		_exit(0);
 	}
 	ASSERT_EQ(0, wait_for(predecessor));
+	EXPECT_TRUE(successor_survives());
+}
+
+/* The consumer keeps a buffer in each 2 MiB, so that the idle timer cannot take the credit. */
+TEST_F(cgroup, restart_after_a_consumer_frees_what_was_sent)
+{
+	const size_t size = 256 * KIB, count = MOST_OF_IT / size;
+	struct poolmem *pool = open_pool();
+	pid_t predecessor;
+	int ends[2];
+
+	ASSERT_EQ(0, poolmem_channel_pair(pool, ends, 0, NULL));
+	predecessor = fork_into_cgroup();
+	if (!predecessor) {
+		for (size_t i = 0; i < count; i++)
+			send_buffer(pool, ends[1], touch_pages(must_alloc(pool, size), size));
+		_exit(0);
+	}
+	ASSERT_EQ(0, wait_for(predecessor));
+	for (size_t i = 0; i < count; i++) {
+		void *buffer = receive_buffer(pool, ends[0]);
+
+		if (poolmem_offset(pool, buffer) % (2 * MIB))
+			ASSERT_EQ(0, poolmem_free(pool, buffer));
+	}
+	ASSERT_TRUE(eventually(shmem_in_cgroup() < MOST_OF_IT / 4));
 	EXPECT_TRUE(successor_survives());
 }
 

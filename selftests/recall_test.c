@@ -244,6 +244,33 @@ TEST_F(recall, producer_at_its_limit_costs_others_no_call)
 	kill_and_wait(producer);
 }
 
+static bool frees_without_a_call(struct poolmem *pool)
+{
+	void *shared = hand_over(pool, must_alloc(pool, 64), pool);
+	const uint64_t first = ioctls_of(pool), second = ioctls_of(pool);
+
+	require(!poolmem_free(pool, shared));
+	return ioctls_of(pool) - second == second - first;
+}
+
+TEST_F(recall, bystanders_are_spared_after_restarts_and_mixed_links)
+{
+	struct poolmem *limited = guest_of(self->pool, .limit = SIZE);
+
+	must_alloc(limited, SIZE);
+	ASSERT_EQ(0, poolmem_watch(limited, SIZE));
+	for (int restart = 0; restart < 70; restart++) {
+		struct poolmem *bystander = guest_of(self->pool, .limit = MIB);
+		void *child = hand_over(bystander, must_alloc(bystander, 64), self->pool);
+
+		ASSERT_EQ(0, poolmem_link(self->pool, must_alloc(self->pool, 64), child));
+		ASSERT_TRUE(frees_without_a_call(bystander))
+			TH_LOG("after %d restarts", restart);
+		poolmem_close(bystander);
+		ASSERT_EQ(0, poolmem_free_all(self->pool));
+	}
+}
+
 /* A recall interrupts every CPU, and a thread needs none to give up its own cache. */
 TEST_F(recall, producer_at_its_limit_needs_no_recall)
 {

@@ -172,10 +172,16 @@ TEST_F(wait, guarantee_does_not_pass_its_own_waiter)
 TEST(preallocated_pool_gives_back_pressure)
 {
 	struct poolmem *pool = open_pool(.budget = 48 * MIB, .flags = POOLMEM_PREALLOCATE);
+	const size_t size = 3110400;
+	void *frame = must_alloc(pool, size);
+	struct blocked_alloc blocked;
 
-	while (poolmem_alloc(pool, 3110400))
+	while (poolmem_alloc(pool, size))
 		;
-	EXPECT_EQ(ETIMEDOUT, null_error_of(alloc_within(pool, 3110400, 10)));
+	ASSERT_EQ(ETIMEDOUT, null_error_of(alloc_within(pool, size, 10)));
+	block_in_alloc(&blocked, pool, size);
+	ASSERT_EQ(0, poolmem_free(pool, frame));
+	ASSERT_TRUE(is_served(&blocked));
 }
 
 TEST_F(wait, waiter_at_its_own_limit_bars_nobody_else)

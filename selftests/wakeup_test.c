@@ -17,7 +17,7 @@
 
 enum holding { OWN, RECEIVED, LINKED, LINKED_BY_STRANGER, DYING };
 
-FIXTURE(race) {
+struct race {
 	struct poolmem *pool;
 	struct poolmem *waiter;		/* wants all of its limit */
 	struct poolmem *sharer;		/* allocates from the same account */
@@ -25,6 +25,10 @@ FIXTURE(race) {
 	pthread_barrier_t start;
 	enum holding holding;
 	bool is_over;
+};
+
+FIXTURE(race) {
+	struct race race;
 };
 
 FIXTURE_VARIANT(race) {
@@ -39,17 +43,19 @@ FIXTURE_VARIANT_ADD(race, death) { DYING };
 
 FIXTURE_SETUP(race)
 {
-	self->pool = open_pool(.budget = 4 * LIMIT, .flags = POOLMEM_NO_TRIM);
-	self->waiter = guest_of(self->pool, .limit = LIMIT);
-	self->sharer = guest_of(self->waiter);
-	self->stranger = guest_of(self->pool, .limit = LIMIT);
-	self->holding = variant->holding;
-	ASSERT_EQ(0, pthread_barrier_init(&self->start, NULL, 2));
+	struct race *race = &self->race;
+
+	race->pool = open_pool(.budget = 4 * LIMIT, .flags = POOLMEM_NO_TRIM);
+	race->waiter = guest_of(race->pool, .limit = LIMIT);
+	race->sharer = guest_of(race->waiter);
+	race->stranger = guest_of(race->pool, .limit = LIMIT);
+	race->holding = variant->holding;
+	ASSERT_EQ(0, pthread_barrier_init(&race->start, NULL, 2));
 }
 
 FIXTURE_TEARDOWN(race)
 {
-	EXPECT_TRUE(books_are_right(self->pool));
+	EXPECT_TRUE(books_are_right(self->race.pool));
 }
 
 /* From nothing to well over the time that it takes to start waiting. */
@@ -70,27 +76,27 @@ static void *link_under_new_parent(struct poolmem *pool, void *child)
 }
 
 /* Returns the buffer whose free ends the shortage. */
-static void *take_hold(FIXTURE_DATA(race) *self)
+static void *take_hold(struct race *race)
 {
-	void *buffer = must_alloc(self->sharer, SIZE);
+	void *buffer = must_alloc(race->sharer, SIZE);
 
-	if (self->holding == LINKED)
-		buffer = link_under_new_parent(self->sharer, buffer);
-	if (self->holding != OWN)
-		buffer = hand_over(self->sharer, buffer, self->stranger);
-	if (self->holding == LINKED_BY_STRANGER) {
-		buffer = link_under_new_parent(self->stranger, buffer);
+	if (race->holding == LINKED)
+		buffer = link_under_new_parent(race->sharer, buffer);
+	if (race->holding != OWN)
+		buffer = hand_over(race->sharer, buffer, race->stranger);
+	if (race->holding == LINKED_BY_STRANGER) {
+		buffer = link_under_new_parent(race->stranger, buffer);
 		/* A client that has never held a buffer of the waiter's account. */
-		buffer = hand_over(self->stranger, buffer, self->pool);
+		buffer = hand_over(race->stranger, buffer, race->pool);
 	}
 	return buffer;
 }
 
-static struct poolmem *holder_of(FIXTURE_DATA(race) *self)
+static struct poolmem *holder_of(struct race *race)
 {
-	if (self->holding == LINKED_BY_STRANGER)
-		return self->pool;
-	return self->holding == OWN ? self->sharer : self->stranger;
+	if (race->holding == LINKED_BY_STRANGER)
+		return race->pool;
+	return race->holding == OWN ? race->sharer : race->stranger;
 }
 
 static pid_t start_victim(struct poolmem *pool)
@@ -107,20 +113,20 @@ static pid_t start_victim(struct poolmem *pool)
 
 static void *release_in_rounds(void *argument)
 {
-	FIXTURE_DATA(race) *self = argument;
+	struct race *race = argument;
 	uint64_t random = test_seed();
 
-	while (!self->is_over) {
-		const pid_t victim = self->holding == DYING ? start_victim(self->sharer) : 0;
-		void *buffer = victim ? NULL : take_hold(self);
+	while (!race->is_over) {
+		const pid_t victim = race->holding == DYING ? start_victim(race->sharer) : 0;
+		void *buffer = victim ? NULL : take_hold(race);
 
-		pthread_barrier_wait(&self->start);
+		pthread_barrier_wait(&race->start);
 		dawdle(&random);
 		if (victim)
 			kill_and_wait(victim);
 		else
-			require(!poolmem_free(holder_of(self), buffer));
-		pthread_barrier_wait(&self->start);
+			require(!poolmem_free(holder_of(race), buffer));
+		pthread_barrier_wait(&race->start);
 	}
 	return NULL;
 }
@@ -141,17 +147,18 @@ TEST_F_TIMEOUT(race, release_wakes_the_waiter, 60)
 {
 	const uint64_t end = now_ms() + RACE_MS;
 	uint64_t random = ~test_seed();
+	struct race *race = &self->race;
 	pthread_t releaser;
 	int round;
 
-	ASSERT_EQ(0, pthread_create(&releaser, NULL, release_in_rounds, self));
-	for (round = 1; !self->is_over; round++) {
-		pthread_barrier_wait(&self->start);
+	ASSERT_EQ(0, pthread_create(&releaser, NULL, release_in_rounds, race));
+	for (round = 1; !race->is_over; round++) {
+		pthread_barrier_wait(&race->start);
 		dawdle(&random);
-		ASSERT_TRUE((round % 2 ? wait_by_reserving : wait_by_polling)(self->waiter))
+		ASSERT_TRUE((round % 2 ? wait_by_reserving : wait_by_polling)(race->waiter))
 			TH_LOG("in round %d", round);
-		self->is_over = round >= LEAST_ROUNDS && now_ms() > end;
-		pthread_barrier_wait(&self->start);
+		race->is_over = round >= LEAST_ROUNDS && now_ms() > end;
+		pthread_barrier_wait(&race->start);
 	}
 	ASSERT_EQ(0, pthread_join(releaser, NULL));
 	TH_LOG("%d rounds", round - 1);

@@ -26,7 +26,7 @@
 byte ring_head;
 bool is_parked;
 
-hidden byte entry_is_wrong, wake_up_is_lost;
+hidden byte entry, entry_is_wrong, wake_up_is_lost;
 
 inline update_wake(cpu)
 {
@@ -42,9 +42,10 @@ inline drain_ring(cpu)
 		do
 		:: d_step {
 			ring_head < tail;
-			entry_is_wrong = load(cpu, RING + ring_head % RING_ENTRIES) != ring_head + 1;
-			assert(!entry_is_wrong);
-			ring_head++
+			entry = load(cpu, RING + ring_head % RING_ENTRIES);
+			ring_head++;
+			entry_is_wrong = entry != ring_head;
+			assert(!entry_is_wrong)
 		}
 		:: else -> break
 		od;

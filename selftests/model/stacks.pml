@@ -47,6 +47,13 @@ inline claim(buffer)
 	assert(!has_two_owners)
 }
 
+inline take_entry(position)
+{
+	entry = load(THREAD, ENTRIES + position);
+	claim(entry);
+	is_used[entry] = true
+}
+
 inline open_stack(cpu)
 {
 #ifdef WITHOUT_RELEASE_OF_BOUNDS
@@ -87,6 +94,7 @@ inline answer(cpu)
 	store(cpu, STOP, 0)
 }
 
+/* A miss needs no look at stop: its command answers a recall just as CACHE_SYNC does. */
 inline enter_kernel()
 {
 	lock();
@@ -106,7 +114,6 @@ inline note_miss()
 	open_stack(THREAD)
 }
 
-/* A miss goes on to a command, which answers a recall just as CACHE_SYNC does. */
 inline leave_stacks()
 {
 #ifdef WITHOUT_RELEASE_OF_BUSY
@@ -135,7 +142,7 @@ inline pop()
 	top = load(THREAD, TOP);
 	if
 	:: top > bound ->
-		d_step { entry = load(THREAD, ENTRIES + top - 1); claim(entry); is_used[entry] = true }
+		d_step { take_entry(top - 1) }
 		store(THREAD, TOP, top - 1);
 		leave_stacks();
 		look_at_stop()
@@ -156,9 +163,7 @@ inline refill()
 		height = min(load(THREAD, TOP), capacity);
 		if
 		:: height ->
-			entry = load(THREAD, ENTRIES + height - 1);
-			claim(entry);
-			is_used[entry] = true;
+			take_entry(height - 1);
 			store(THREAD, TOP, height - 1)
 		:: else ->
 			for (slot : 0 .. BUFFERS - 1) {
