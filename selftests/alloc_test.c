@@ -299,9 +299,10 @@ TEST_F(alloc, the_range_can_run_out_before_the_budget)
 	const int fd = bare_attach(.pool_flags = variant->pool_flags, .range = 2 * CHUNK);
 	const uint64_t small = bare_alloc(fd, 16);
 
-	EXPECT_EQ(ENOMEM, error_of(raw(fd, ALLOC, alloc, .bytes = CHUNK + 1, .timeout_ms = -1)));
+	EXPECT_EQ(ENOMEM, error_of(raw(fd, ALLOC, alloc, .bytes = CHUNK + 1)));
+	EXPECT_EQ(ETIMEDOUT, error_of(raw(fd, ALLOC, alloc, .bytes = CHUNK + 1, .timeout_ms = 20)));
 	EXPECT_EQ(16, bare_totals(fd).used_bytes);
-	EXPECT_EQ(1, bare_totals(fd).failures);
+	EXPECT_EQ(2, bare_totals(fd).failures);
 
 	/* The empty slab and chunk that the allocator likes to keep must give way. */
 	bare(fd, FREE, free, .offset = small);
