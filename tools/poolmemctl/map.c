@@ -87,11 +87,18 @@ static const char *shade_of(unsigned int pages)
 	return shades[text_locale_is_utf8()][pages ? MAX(eighths, 1) : 0];
 }
 
+static void print_offset(const struct json_object *row)
+{
+	scoped char *offset = formatted("0x%jx", (uintmax_t)get_number(row, "offset"));
+
+	printf("%11s ", offset);
+}
+
 static void print_chunk(const struct json_object *chunk)
 {
 	struct json_object *cell;
 
-	printf("%#11jx ", (uintmax_t)get_number(chunk, "offset"));
+	print_offset(chunk);
 	for_each_item(cell, get(chunk, "used_pages"))
 		fputs(shade_of(json_object_get_int(cell)), stdout);
 	printf(" %3s%% %10s %5s\n", get_text(chunk, "usage_percent"),
@@ -100,8 +107,8 @@ static void print_chunk(const struct json_object *chunk)
 
 static void print_huge(const struct json_object *huge)
 {
-	printf("%#11jx one buffer of %s\n", (uintmax_t)get_number(huge, "offset"),
-	       human(get_number(huge, "bytes")));
+	print_offset(huge);
+	printf("one buffer of %s\n", human(get_number(huge, "bytes")));
 }
 
 static void print_rows(const struct json_object *rows, void (*print)(const struct json_object *),
