@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The environment variables. They are read whenever a handle is opened. */
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -43,11 +44,12 @@ unsigned int pm_environment_leaks(void)
 	return one_in[read_choice(&leaks)];
 }
 
-bool pm_environment_redzones(void)
+enum pm_poison pm_environment_poison(void)
 {
-	static struct variable redzones = {
-		.name = "POOLMEM_REDZONES", .expected = "on or off", .words = { "on", "off" },
+	static struct variable poison = {
+		.name = "POOLMEM_POISON", .expected = "on, unpadded or off",
+		.words = { "on", "unpadded", "off" },
 	};
 
-	return !read_choice(&redzones);
+	return read_choice(&poison);
 }

@@ -15,7 +15,9 @@
 
 int pm_inspect_open(struct poolmem *pool, uint64_t pool_id, bool is_private)
 {
-	const bool poisons = pm_is_under_asan() || pm_is_under_memcheck();
+	const enum pm_poison poison = pm_is_under_asan() || pm_is_under_memcheck() ?
+					      pm_environment_poison() : PM_POISON_OFF;
+	const bool poisons = poison != PM_POISON_OFF;
 	const unsigned int sample_one_in = pm_environment_leaks();
 	struct pm_inspector *inspector;
 
@@ -28,7 +30,7 @@ int pm_inspect_open(struct poolmem *pool, uint64_t pool_id, bool is_private)
 	inspector->pool_id = pool_id;
 	inspector->sample_one_in = sample_one_in;
 	inspector->poisons = poisons;
-	inspector->pads = poisons && pm_environment_redzones();
+	inspector->pads = poison == PM_POISON_ON;
 	inspector->is_private = is_private;
 	if (poisons && is_private)
 		inspector->quarantine = pm_quarantine_create();
