@@ -11,7 +11,6 @@
 
 #include "backing.h"
 #include "compat.h"
-#include "system.h"
 
 struct poolmem_backing {
 	struct file *file;
@@ -124,10 +123,6 @@ int poolmem_backing_map(struct poolmem_backing *backing, struct vm_area_struct *
 int poolmem_backing_commit(struct poolmem_backing *backing, struct poolmem_range range)
 {
 	int err = 0;
-
-	/* Trying would only wake the OOM killer. */
-	if (range.end - range.start > poolmem_system_usable_ram())
-		return -ENOMEM;
 
 	for (; !err && range.start < range.end; range.start += POOLMEM_CHUNK_SIZE)
 		err = vfs_fallocate(backing->file, FALLOC_FL_KEEP_SIZE, range.start,

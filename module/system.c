@@ -9,7 +9,6 @@
 #include <linux/smp.h>
 
 #include "core/platform.h"
-#include "system.h"
 
 /* With this budget, the default range still fits a 32-bit address space. */
 #define BUDGET_FOR_32_BITS	SZ_256M
@@ -27,14 +26,14 @@ static unsigned long cgroup_limit_pages(void)
 	return limit;
 }
 
-u64 poolmem_system_usable_ram(void)
+u64 poolmem_platform_usable_ram(void)
 {
 	return (u64)min(totalram_pages(), cgroup_limit_pages()) << PAGE_SHIFT;
 }
 
 u64 poolmem_platform_default_budget(void)
 {
-	const u64 half = poolmem_system_usable_ram() / 2;
+	const u64 half = poolmem_platform_usable_ram() / 2;
 
 	if (!IS_ENABLED(CONFIG_64BIT) || in_compat_syscall())
 		return min_t(u64, half, BUDGET_FOR_32_BITS);

@@ -98,7 +98,7 @@ static unsigned int drop_each(struct poolmem_pass *pass, struct poolmem_client *
 int poolmem_alloc_release(struct poolmem_client *client, u32 cache, const u64 *offsets,
 			  unsigned int count)
 {
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	unsigned int dropped = 0;
 
 	mutex_lock(&client->lock);
@@ -113,7 +113,7 @@ int poolmem_alloc_release(struct poolmem_client *client, u32 cache, const u64 *o
 static int take_all(struct poolmem_client *client, const struct order *order)
 {
 	const u64 bytes = order->count * order->shape->size;
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	int made;
 
 	if (order->count > poolmem_hold_room(client)) {
@@ -237,7 +237,7 @@ static int prepare_or_release(struct poolmem_client *client, const struct order 
 static int try_cache(struct poolmem_client *client, const struct poolmem_ioc_alloc *request,
 		     const struct poolmem_shape *shape, u64 *offset)
 {
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	struct poolmem_cache *cache;
 	int ret = 1;
 
@@ -259,6 +259,11 @@ int poolmem_alloc_buffers(struct poolmem_client *client, const struct poolmem_io
 	const struct order order = { shape, request->cache, offsets, count };
 	int err;
 
+	if ((request->flags & POOLMEM_ALLOC_COMMIT) &&
+	    count * shape->size > poolmem_platform_usable_ram()) {
+		atomic64_inc(&client->pool->counters.failures);
+		return -ENOMEM;
+	}
 	if (request->cache) {
 		err = try_cache(client, request, shape, offsets);
 		if (err <= 0)

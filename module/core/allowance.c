@@ -47,7 +47,8 @@ bool poolmem_allowance_is_raised(const struct poolmem_allowance *allowance)
 void poolmem_allowance_note_call(struct poolmem_allowance *allowance, u64 began, bool is_refill)
 {
 	struct poolmem_demand *demand = &allowance->demand;
-	const u64 now = max(local_clock(), began), gap = began - min(began, allowance->last_call_ns);
+	const u64 now = max(local_clock(), began);
+	const u64 gap = began - min(began, allowance->last_call_ns);
 
 	demand->kernel_ns += now - began;
 	demand->user_ns += gap;
@@ -65,7 +66,7 @@ static bool wants_more(const struct poolmem_allowance *allowance)
 	const u64 in_calls = demand->kernel_ns + calls * demand->shortest_gap_ns;
 	const bool is_high = allowance->bytes > HIGH_MULTIPLE * usual(allowance);
 
-	/* A stream between two threads waits on the other side, and looks idle however fast it is. */
+	/* A stream between two threads waits for the other side, so it always looks idle. */
 	if (!is_high && 2 * demand->exchanges > calls)
 		return true;
 

@@ -21,7 +21,7 @@ static struct poolmem_arena *add_arena(struct poolmem_pool *pool)
 		INIT_LIST_HEAD(&arena->bins[i].spans);
 
 	arenas->all[arenas->made] = arena;
-	/* Pairs with the acquire in poolmem_for_each_arena(). */
+	/* Pairs with the acquire in poolmem_arenas_get(). */
 	smp_store_release(&arenas->made, arenas->made + 1);
 	return arena;
 }

@@ -32,10 +32,15 @@ struct poolmem_arenas {
 	struct poolmem_arena *all[POOLMEM_MAX_ARENAS + 1];	/* the first is for huge buffers */
 };
 
-/* Pairs with the release in add_arena(). */
-#define poolmem_for_each_arena(pool, i, arena)					\
-	for ((i) = 0; (i) < smp_load_acquire(&(pool)->arenas.made) &&		\
-		      ((arena) = (pool)->arenas.all[i]); (i)++)
+static inline struct poolmem_arena *poolmem_arenas_get(const struct poolmem_arenas *arenas,
+						       unsigned int i)
+{
+	/* Pairs with the release in add_arena(). */
+	return i < smp_load_acquire(&arenas->made) ? arenas->all[i] : NULL;
+}
+
+#define poolmem_for_each_arena(pool, i, arena) \
+	for ((i) = 0; ((arena) = poolmem_arenas_get(&(pool)->arenas, i)); (i)++)
 
 int __must_check poolmem_arenas_init(struct poolmem_pool *pool, unsigned int limit);
 void poolmem_arenas_destroy(struct poolmem_pool *pool);

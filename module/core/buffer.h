@@ -41,8 +41,6 @@ struct poolmem_pass {
 	unsigned int steps;
 };
 
-#define POOLMEM_PASS(name, of_pool) struct poolmem_pass name = { .pool = (of_pool) }
-
 void poolmem_pass_switch(struct poolmem_pass *pass, struct poolmem_arena *arena);
 
 static inline void poolmem_pass_enter(struct poolmem_pass *pass, struct poolmem_arena *arena)

@@ -40,7 +40,7 @@ bool poolmem_cache_drain_ring(struct poolmem_pass *pass, struct poolmem_cache *c
 
 void poolmem_cache_drain_rings(struct poolmem_client *client)
 {
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	struct poolmem_cache *cache;
 	unsigned long id;
 
@@ -88,7 +88,7 @@ struct poolmem_cache *poolmem_cache_enter(struct poolmem_pass *pass, struct pool
 
 int poolmem_cache_sync(struct poolmem_client *client, u32 id)
 {
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	int err;
 
 	if (!id)
@@ -103,7 +103,7 @@ int poolmem_cache_sync(struct poolmem_client *client, u32 id)
 
 int poolmem_cache_put(struct poolmem_client *client, u32 id, u64 offset)
 {
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	struct poolmem_cache *cache;
 	bool was_held;
 
@@ -195,7 +195,7 @@ int poolmem_cache_create(struct poolmem_client *client, u32 id)
 
 static void remove_cache(struct poolmem_client *client, struct poolmem_cache *cache, u32 id)
 {
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 
 	poolmem_cache_drain_ring(&pass, cache);
 	poolmem_stock_give_up_all(&pass, cache);
@@ -229,8 +229,8 @@ void poolmem_cache_destroy_all(struct poolmem_client *client)
 	}
 }
 
-void poolmem_cache_for_each_run(struct poolmem_client *client, poolmem_cached_fn *visit,
-				void *context)
+void poolmem_cache_visit_runs(struct poolmem_client *client, poolmem_cached_fn *visit,
+			      void *context)
 {
 	struct poolmem_cache *cache;
 	unsigned long id;
@@ -238,8 +238,8 @@ void poolmem_cache_for_each_run(struct poolmem_client *client, poolmem_cached_fn
 	lockdep_assert_held(&client->lock);
 
 	xa_for_each(&client->caches, id, cache) {
-		poolmem_stock_for_each_run(cache, visit, context);
+		poolmem_stock_visit_runs(cache, visit, context);
 		cond_resched();
 	}
-	poolmem_depot_for_each_run(client, visit, context);
+	poolmem_depot_visit_runs(client, visit, context);
 }

@@ -14,7 +14,7 @@ enum poolmem_recall {
 /* The kernel's own view of one stack. The thread can write only its top. */
 struct poolmem_stock {
 	u16 capacity;
-	s8 streak;			/* refills in a row; overflows count down */
+	s16 streak;			/* refills in a row; overflows count down */
 	bool is_stale;
 };
 
@@ -61,7 +61,7 @@ void poolmem_cache_answer(struct poolmem_pass *pass, struct poolmem_cache *cache
 
 /* Calls @visit for each run of cached offsets, which user space may be changing. */
 typedef void poolmem_cached_fn(const u64 *offsets, unsigned int count, u32 size, void *context);
-void poolmem_cache_for_each_run(struct poolmem_client *client, poolmem_cached_fn *visit,
-				void *context);
+void poolmem_cache_visit_runs(struct poolmem_client *client, poolmem_cached_fn *visit,
+			      void *context);
 
 #endif

@@ -63,7 +63,7 @@ static void count_clients(struct poolmem_pool *pool, struct poolmem_census *cens
 			break;
 		add_node(census, key_of(POOLMEM_NODE_CLIENT, id), 0);
 		mutex_lock(&client->lock);
-		poolmem_cache_for_each_run(client, add_cached, &census->cached);
+		poolmem_cache_visit_runs(client, add_cached, &census->cached);
 		mutex_unlock(&client->lock);
 	}
 	mutex_unlock(&pool->clients_lock);

@@ -76,7 +76,7 @@ static struct poolmem_channel *create(struct poolmem_pool *pool,
 static void destroy(struct poolmem_channel *channel)
 {
 	struct poolmem_pool *pool = channel->pool;
-	POOLMEM_PASS(pass, pool);
+	struct poolmem_pass pass = { .pool = pool };
 
 	mutex_lock(&channel->lock);
 	while (channel->count) {

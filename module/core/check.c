@@ -82,8 +82,10 @@ static void check_buffer(struct audit *audit, const struct poolmem_buffer *buffe
 	const struct rb_node *node;
 
 	for (node = rb_first(&buffer->extra_holds); node; node = rb_next(node)) {
-		expect(audit, poolmem_extra_hold_of(node)->buffer == buffer);
-		expect(audit, poolmem_extra_hold_of(node)->hold.client != buffer->first_hold.client);
+		const struct poolmem_extra_hold *extra = poolmem_extra_hold_of(node);
+
+		expect(audit, extra->buffer == buffer);
+		expect(audit, extra->hold.client != buffer->first_hold.client);
 		holds++;
 	}
 	for (link = buffer->links; link; link = link->next) {
@@ -149,7 +151,8 @@ static void check_regions(struct audit *audit)
 
 		poolmem_space_lock_region(space, region);
 		expect(audit, !!region->chunk + !!region->huge == !!region->arena);
-		expect(audit, test_bit(i, space->taken) == (region->arena || region == space->fenced));
+		expect(audit, test_bit(i, space->taken) ==
+			      (region->arena || region == space->fenced));
 		expect(audit, test_bit(i, space->dirty) == !!region->dirty);
 		if (region->chunk)
 			check_chunk(audit, region);
@@ -178,7 +181,8 @@ static void check_arena(struct audit *audit, struct poolmem_arena *arena)
 	for (i = 0; i <= POOLMEM_MAX_CLASS; i++) {
 		list_for_each_entry(span, &arena->bins[i].spans, node) {
 			expect(audit, span->class == i && span->used < span->slots);
-			expect(audit, span->used || list_is_last(&span->node, &arena->bins[i].spans));
+			expect(audit, span->used ||
+				      list_is_last(&span->node, &arena->bins[i].spans));
 			cond_resched();
 		}
 	}
@@ -188,14 +192,15 @@ static void check_arena(struct audit *audit, struct poolmem_arena *arena)
 static void check_client(struct audit *audit, struct poolmem_client *client)
 {
 	u64 holds = 0, references = 0, bytes = 0;
-	POOLMEM_PASS(pass, audit->pool);
+	struct poolmem_pass pass = { .pool = audit->pool };
 	struct poolmem_hold *hold;
 
 	mutex_lock(&client->lock);
 	list_for_each_entry(hold, &client->holds, node) {
 		const struct poolmem_buffer *buffer = poolmem_hold_buffer(hold);
+		const u64 offset = poolmem_buffer_offset(buffer);
 
-		expect(audit, hold == poolmem_hold_find(&pass, client, poolmem_buffer_offset(buffer)));
+		expect(audit, hold == poolmem_hold_find(&pass, client, offset));
 		expect(audit, hold->count > 0);
 		holds++;
 		references += hold->count;
@@ -287,7 +292,7 @@ static void check_account(struct audit *audit, const struct poolmem_account *acc
 	expect(audit, account->clients || account->charged || !account->parent);
 }
 
-static void for_each_account(struct audit *audit,
+static void visit_accounts(struct audit *audit,
 			     void (*visit)(struct audit *, const struct poolmem_account *))
 {
 	struct poolmem_budget *budget = &audit->pool->budget;
@@ -320,8 +325,8 @@ const char *poolmem_check_balance(struct poolmem_pool *pool)
 	expect(&audit, has_memory);
 
 	walk(&audit);
-	for_each_account(&audit, weigh_account);
-	for_each_account(&audit, check_account);
+	visit_accounts(&audit, weigh_account);
+	visit_accounts(&audit, check_account);
 	expect(&audit, audit.holds == audit.listed_holds);
 	expect(&audit, audit.links == audit.parents);
 	expect(&audit, audit.links == (u64)atomic64_read(&pool->links));

@@ -204,7 +204,7 @@ static int inherit(struct poolmem_pass *pass, struct poolmem_client *child,
 int poolmem_client_fork(struct poolmem_client *parent)
 {
 	struct poolmem_client *child = create_beside(parent, false, 0, 0);
-	POOLMEM_PASS(pass, parent->pool);
+	struct poolmem_pass pass = { .pool = parent->pool };
 	int err;
 
 	if (IS_ERR(child))

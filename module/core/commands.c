@@ -239,7 +239,7 @@ static int reach_buffer(struct call *call, bool retain)
 {
 	struct poolmem_ioc_buffer *request = &call->arg.buffer;
 	struct poolmem_client *client = call->client;
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	struct poolmem_buffer *buffer;
 	int err = -EINVAL;
 

@@ -132,8 +132,8 @@ void poolmem_depot_empty(struct poolmem_pass *pass, struct poolmem_client *clien
 	free_some(pass, client, U64_MAX, 0);
 }
 
-void poolmem_depot_for_each_run(const struct poolmem_client *client, poolmem_cached_fn *visit,
-				void *context)
+void poolmem_depot_visit_runs(const struct poolmem_client *client, poolmem_cached_fn *visit,
+			      void *context)
 {
 	const struct batch *batch;
 

@@ -26,7 +26,7 @@ void poolmem_depot_empty(struct poolmem_pass *pass, struct poolmem_client *clien
 void poolmem_depot_age(struct poolmem_pass *pass, struct poolmem_client *client,
 		       unsigned long max_age);
 
-void poolmem_depot_for_each_run(const struct poolmem_client *client, poolmem_cached_fn *visit,
-				void *context);
+void poolmem_depot_visit_runs(const struct poolmem_client *client, poolmem_cached_fn *visit,
+			      void *context);
 
 #endif

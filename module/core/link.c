@@ -46,7 +46,7 @@ static int connect_buffers(struct poolmem_pass *pass, const struct poolmem_clien
 static int try_to_link(struct poolmem_client *client, u64 parent, u64 child)
 {
 	struct poolmem_pool *pool = client->pool;
-	POOLMEM_PASS(pass, pool);
+	struct poolmem_pass pass = { .pool = pool };
 	int err;
 
 	mutex_lock(&client->lock);

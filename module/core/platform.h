@@ -32,6 +32,9 @@ bool poolmem_backing_find_busy(struct poolmem_backing *backing, struct poolmem_r
 void poolmem_backing_settle_this_cpu(void);
 void poolmem_backing_settle_all_cpus(void);
 
+/* The machine's, or the caller's cgroup's. Committing more would only wake the OOM killer. */
+u64 poolmem_platform_usable_ram(void);
+
 u64 poolmem_platform_features(void);
 u64 poolmem_platform_default_budget(void);
 u32 poolmem_platform_user(void);

@@ -33,7 +33,7 @@ static void request(struct poolmem_cache *cache, enum poolmem_recall recall)
 
 static void request_all(struct poolmem_client *client)
 {
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	struct poolmem_cache *cache;
 	unsigned long id;
 
@@ -61,7 +61,7 @@ static bool is_out_of_the_way(const struct poolmem_cache *cache)
 /* Call it after the barrier. Returns whether no thread was busy. */
 static bool collect(struct poolmem_client *client)
 {
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	struct poolmem_cache *cache;
 	bool complete = true;
 	unsigned long id;
@@ -233,7 +233,7 @@ static void age_cache(struct poolmem_pass *pass, struct poolmem_cache *cache)
 
 static void ask_for_idle(struct poolmem_client *client, struct round *round)
 {
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	struct poolmem_cache *cache;
 	unsigned long id;
 

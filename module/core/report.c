@@ -39,7 +39,7 @@ static struct cached measure_caches(struct poolmem_client *client)
 	struct cached cached = {};
 
 	poolmem_cache_drain_rings(client);
-	poolmem_cache_for_each_run(client, count_cached, &cached);
+	poolmem_cache_visit_runs(client, count_cached, &cached);
 	cached.buffers = min_t(u64, cached.buffers, client->held_buffers);
 	cached.bytes = min(cached.bytes, client->held_bytes);
 	return cached;

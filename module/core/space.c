@@ -59,6 +59,9 @@ int poolmem_space_preallocate(struct poolmem_pool *pool)
 	const struct poolmem_range all = { 0, poolmem_space_range(space) };
 	int err;
 
+	if (all.end > poolmem_platform_usable_ram())
+		return -ENOMEM;
+
 	mutex_lock(&space->lock);
 	err = make_regions(pool, space->count);
 	mutex_unlock(&space->lock);

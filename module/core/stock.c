@@ -309,8 +309,8 @@ bool poolmem_stock_overflow(struct poolmem_pass *pass, struct poolmem_cache *cac
 	return true;
 }
 
-void poolmem_stock_for_each_run(const struct poolmem_cache *cache, poolmem_cached_fn *visit,
-				void *context)
+void poolmem_stock_visit_runs(const struct poolmem_cache *cache, poolmem_cached_fn *visit,
+			      void *context)
 {
 	const struct poolmem_classes *classes = classes_of(cache);
 	unsigned int class;

@@ -28,7 +28,7 @@ bool poolmem_stock_age(struct poolmem_cache *cache);
 void poolmem_stock_give_up_surplus(struct poolmem_pass *pass, struct poolmem_cache *cache);
 void poolmem_stock_give_up_all(struct poolmem_pass *pass, struct poolmem_cache *cache);
 
-void poolmem_stock_for_each_run(const struct poolmem_cache *cache, poolmem_cached_fn *visit,
-				void *context);
+void poolmem_stock_visit_runs(const struct poolmem_cache *cache, poolmem_cached_fn *visit,
+			      void *context);
 
 #endif

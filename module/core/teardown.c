@@ -89,7 +89,7 @@ static void drop_reservation(struct poolmem_client *client)
 
 int poolmem_teardown_free_all(struct poolmem_client *client)
 {
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	int err;
 
 	mutex_lock(&client->lock);
@@ -106,7 +106,7 @@ int poolmem_teardown_free_all(struct poolmem_client *client)
 static bool reclaim(struct poolmem_client *client, bool mind_io)
 {
 	struct poolmem_pool *pool = client->pool;
-	POOLMEM_PASS(pass, pool);
+	struct poolmem_pass pass = { .pool = pool };
 
 	lockdep_assert_held(&client->lock);
 

@@ -93,7 +93,7 @@ static int send_some(struct transfer *transfer)
 {
 	const unsigned int wanted = min_t(unsigned int, STRIDE, transfer->count - transfer->done);
 	struct poolmem_ioc_message messages[STRIDE];
-	POOLMEM_PASS(pass, transfer->client->pool);
+	struct poolmem_pass pass = { .pool = transfer->client->pool };
 	unsigned int readable, sent = 0;
 	int err = 0;
 
@@ -138,7 +138,7 @@ static int receive_some(struct transfer *transfer, unsigned int stride)
 	struct poolmem_channel *channel = transfer->end->channel;
 	struct poolmem_client *client = transfer->client;
 	struct poolmem_ioc_message messages[STRIDE];
-	POOLMEM_PASS(pass, client->pool);
+	struct poolmem_pass pass = { .pool = client->pool };
 	unsigned int count, i;
 	int err = 0;
 
@@ -189,14 +189,12 @@ static int receive_all(struct transfer *transfer)
 
 	while (!err && transfer->done < transfer->count) {
 		const bool is_alone = poolmem_end_is_alone(transfer->end);
+		const bool is_ready = poolmem_end_is_ready(transfer->end);
 
-		if (poolmem_end_is_ready(transfer->end))
-			err = receive_some(transfer, stride);
-		else if (transfer->done || is_alone)
+		if (!is_ready && (transfer->done || is_alone))
 			break;
-		else
-			err = wait_for_turn(transfer);
 
+		err = is_ready ? receive_some(transfer, stride) : wait_for_turn(transfer);
 		if (err == -EFAULT) {
 			stride = fault_in(transfer);
 			if (stride)

@@ -119,7 +119,7 @@ static void op_alloc(void)
 		request.flags = POOLMEM_ALLOC_REFILL;
 	else if (!choose(4))
 		request.alignment = 1 << choose(22);
-	alignment = max(alignment, (uint64_t)request.alignment);
+	alignment = max_t(uint64_t, alignment, request.alignment);
 	size = request.bytes > POOLMEM_CHUNK_SIZE ? request.bytes :
 	       class_size(ALIGN(request.bytes, alignment));
 
@@ -181,10 +181,11 @@ static void op_retain(void)
 {
 	const int buffer = choose_buffer(), index = choose(CLIENTS);
 	unsigned int *holds = &model.buffers[buffer].holds[index];
+	struct poolmem_ioc_buffer request = { sizeof(request), 0, offset_of(buffer) };
 	const bool may = *holds || model_is_linked(&model, buffer);
 	int result;
 
-	if (shakily(result, raw(clients[index].fd, RETAIN, buffer, .offset = offset_of(buffer))))
+	if (shakily(result, ioctl(clients[index].fd, POOLMEM_IOC_RETAIN, &request)))
 		return;
 	require(error_of(result) == (may ? 0 : EINVAL));
 	*holds += may;
@@ -193,13 +194,14 @@ static void op_retain(void)
 static void op_link(void)
 {
 	const int parent = choose_buffer(), index = choose_holder(parent);
+	struct poolmem_ioc_link request = { sizeof(request), 0, offset_of(parent) };
 	int child = choose_buffer(), tries = choose(8) ? BUFFERS : 0, result;
 
 	while (tries-- && !model.buffers[child].holds[index])
 		child = (child + 1) % BUFFERS;
+	request.child = offset_of(child);
 	if (model.link_count == LINKS ||
-	    shakily(result, raw(clients[index].fd, LINK, link, .parent = offset_of(parent),
-				.child = offset_of(child))))
+	    shakily(result, ioctl(clients[index].fd, POOLMEM_IOC_LINK, &request)))
 		return;
 
 	if (!model.buffers[parent].holds[index] || !model.buffers[child].holds[index]) {
@@ -241,10 +243,13 @@ static void op_receive(void)
 {
 	const int index = choose(CLIENTS), channel = choose(CHANNELS), count = 1 + choose(DEPTH);
 	struct poolmem_ioc_message messages[DEPTH];
+	struct poolmem_ioc_transfer request = {
+		.size = sizeof(request), .messages = (uintptr_t)messages, .count = count,
+		.channel = ends[channel][0],
+	};
 	int result, i;
 
-	if (shakily(result, raw(clients[index].fd, RECV, transfer, .count = count,
-				.messages = (uintptr_t)messages, .channel = ends[channel][0])))
+	if (shakily(result, ioctl(clients[index].fd, POOLMEM_IOC_RECV, &request)))
 		return;
 	require(error_of(result) == (model.queued[channel] ? 0 : EAGAIN));
 	require(result <= min(count, model.queued[channel]));
@@ -411,7 +416,8 @@ static void set_up(void)
 	cache_length = info.cache_length;
 
 	for (i = 0; i < CHANNELS; i++) {
-		ends[i][0] = raw(host, CHANNEL, channel, .flags = POOLMEM_END_NONBLOCK, .depth = DEPTH,
+		ends[i][0] = raw(host, CHANNEL, channel, .flags = POOLMEM_END_NONBLOCK,
+				 .depth = DEPTH,
 				 .channel_flags = i ? POOLMEM_CHANNEL_DROP_OLDEST : 0);
 		ends[i][1] = raw(host, CHANNEL, channel, .peer = ends[i][0],
 				 .flags = POOLMEM_END_NONBLOCK | POOLMEM_END_SEND |

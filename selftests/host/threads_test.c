@@ -109,7 +109,8 @@ int main(void)
 
 	for (generation = 0; generation < GENERATIONS; generation++) {
 		for (i = 0; i < WORKERS; i++) {
-			workers[i] = (struct worker){ .side = i % 2, .random = next_random(&random) };
+			workers[i].side = i % 2;
+			workers[i].random = next_random(&random);
 			require(!pthread_create(&workers[i].thread, NULL, work, &workers[i]));
 		}
 		for (i = 0; i < WORKERS; i++)

@@ -160,7 +160,8 @@ static void lead(bool cycles)
 		time_stream("3 MB", (struct stream){ 3000000, 1, CYCLE_WINDOW });
 		time_stream("38 MB", (struct stream){ 38000000, 1, CYCLE_WINDOW });
 	} else {
-		time_stream("batched", (struct stream){ MESSAGE_SIZE, transport_batch, BATCH_WINDOW });
+		time_stream("batched",
+			    (struct stream){ MESSAGE_SIZE, transport_batch, BATCH_WINDOW });
 		time_latency("polling", ECHO_POLLING);
 		time_latency("blocking", ECHO_BLOCKING);
 	}

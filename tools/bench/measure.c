@@ -70,7 +70,9 @@ size_t log_uniform(size_t least, size_t most)
 
 static int compare(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	const double *x = a, *y = b;
+
+	return (*x > *y) - (*x < *y);
 }
 
 double percentile(double *values, size_t count, double percent)
@@ -93,8 +95,10 @@ double time_each(void (*run)(void *context, size_t count), void *context)
 	size_t count = 1, i;
 
 	/* Twice in a row, since a cold run is long for other reasons. */
-	while (time_run(run, context, count) < RUN_NS || time_run(run, context, count) < RUN_NS)
-		count *= 2;
+	for (i = 0; i < 2;) {
+		i = time_run(run, context, count) < RUN_NS ? 0 : i + 1;
+		count *= i ? 1 : 2;
+	}
 	for (i = 0; i < RUNS; i++)
 		each[i] = (double)time_run(run, context, count) / count;
 	return percentile(each, RUNS, 50);
@@ -113,5 +117,5 @@ void read_pages(const void *memory, size_t size)
 	size_t offset;
 
 	for (offset = 0; offset < size; offset += TOUCH_STEP)
-		must(((const volatile char *)memory)[offset] == 1);
+		must(__atomic_load_n((const char *)memory + offset, __ATOMIC_RELAXED) == 1);
 }

@@ -37,7 +37,7 @@ double time_each(void (*run)(void *context, size_t count), void *context);
 
 static inline void touch(void *memory)
 {
-	*(volatile char *)memory = 1;
+	__atomic_store_n((char *)memory, 1, __ATOMIC_RELAXED);
 }
 
 void touch_pages(void *memory, size_t size);

@@ -126,7 +126,8 @@ class Bench:
                      results, list(ours))
         if not self.hosted:
             for name, least in ("polling p50", 2), ("blocking p50", 1), ("batched", 5):
-                self.judge(f"hand-off, {name}: speed over iceoryx", theirs[name] / ours[name], least)
+                self.judge(f"hand-off, {name}: speed over iceoryx",
+                           theirs[name] / ours[name], least)
 
     def cycle(self) -> None:
         peers = {"poolmem": lambda: self.run("handoff-poolmem", "cycle"),

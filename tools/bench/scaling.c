@@ -38,7 +38,8 @@ struct scene {
 static uint64_t raw_alloc(int fd, size_t size, uint64_t *offsets, size_t count)
 {
 	struct poolmem_ioc_alloc request = {
-		.size = sizeof(request), .bytes = size, .count = count, .offsets = (uintptr_t)offsets,
+		.size = sizeof(request), .bytes = size, .count = count,
+		.offsets = (uintptr_t)offsets,
 	};
 
 	must(!ioctl(fd, POOLMEM_IOC_ALLOC, &request));
@@ -47,7 +48,9 @@ static uint64_t raw_alloc(int fd, size_t size, uint64_t *offsets, size_t count)
 
 static void raw_free(int fd, uint64_t offset, size_t count)
 {
-	struct poolmem_ioc_free request = { .size = sizeof(request), .offset = offset, .count = count };
+	struct poolmem_ioc_free request = {
+		.size = sizeof(request), .offset = offset, .count = count,
+	};
 
 	must(ioctl(fd, POOLMEM_IOC_FREE, &request) == (int)count);
 }
@@ -123,7 +126,8 @@ static int open_debugfs(const struct scene *scene, const char *name)
 {
 	char path[128];
 
-	snprintf(path, sizeof(path), "/sys/kernel/debug/poolmem/%ju/%s", (uintmax_t)scene->id, name);
+	snprintf(path, sizeof(path), "/sys/kernel/debug/poolmem/%ju/%s", (uintmax_t)scene->id,
+		 name);
 	return open(path, O_RDONLY);
 }
 
@@ -151,7 +155,7 @@ static void read_chunks(struct scene *scene)
 static void run_poolmemctl(struct scene *scene)
 {
 	char show[] = "show";
-	char *arguments[] = { scene->poolmemctl, show, scene->path, NULL };
+	char *const arguments[] = { scene->poolmemctl, show, scene->path, NULL };
 	posix_spawn_file_actions_t actions;
 	pid_t child;
 

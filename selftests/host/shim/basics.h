@@ -43,7 +43,7 @@
 #define struct_size(pointer, member, count) \
 	(sizeof(*(pointer)) + flex_array_size(pointer, member, count))
 #define array_size(count, size)			((size_t)(count) * (size))
-#define array_index_nospec(index, size)		(index)
+#define array_index_nospec(index, size)		((index) % (size))
 
 #define SHIM_JOIN(a, b)		a##b
 #define SHIM_NAME(a, b)		SHIM_JOIN(a, b)

@@ -108,7 +108,7 @@ struct xarray {
 #define XA_PRESENT			0
 #define xa_limit_31b			INT_MAX
 #define DEFINE_XARRAY_ALLOC1(name)	struct xarray name
-#define xa_init_flags(array, flags)	memset(array, 0, sizeof(struct xarray))
+#define xa_init_flags(array, ...)	memset(array, 0, sizeof(struct xarray))
 #define xa_empty(array)			(!(array)->count)
 
 void *xa_find(struct xarray *array, unsigned long *index, unsigned long last, int filter);

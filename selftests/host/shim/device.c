@@ -40,11 +40,6 @@ static struct file *files[MAX_FILES];
 static struct list_head mappings = { &mappings, &mappings };
 static DEFINE_MUTEX(mappings_lock);
 
-int __real_open(const char *path, int flags, ...);
-int __real_ioctl(int fd, unsigned long number, ...);
-void *__real_mmap(void *address, size_t length, int protection, int flags, int fd, off_t offset);
-int __real_munmap(void *address, size_t length);
-
 static int to_errno(long result)
 {
 	if (result >= 0)
@@ -53,9 +48,10 @@ static int to_errno(long result)
 	return -1;
 }
 
-/* Unlike the kernel, it trusts that no thread closes a descriptor while another starts to use it. */
+/* Unlike the kernel, it trusts that nobody closes a descriptor just as another gets it. */
 static struct file *get_file(int fd)
 {
+	/* Pairs with the release in install(). */
 	struct file *file = fd >= 0 && fd < MAX_FILES ? smp_load_acquire(&files[fd]) : NULL;
 
 	if (file)
@@ -89,6 +85,7 @@ static int install(struct file contents)
 	assert(fd < MAX_FILES);
 	*file = contents;
 	file->references = 1;
+	/* Pairs with the acquire in get_file(). */
 	smp_store_release(&files[fd], file);
 	return fd;
 }

@@ -101,7 +101,8 @@ bool poolmem_backing_find_busy(struct poolmem_backing *backing, struct poolmem_r
 
 bool poolmem_backing_punch(struct poolmem_backing *backing, struct poolmem_range range)
 {
-	return !poolmem_backing_find_busy(backing, &range) && !advise(backing, range, MADV_DONTNEED);
+	return !poolmem_backing_find_busy(backing, &range) &&
+	       !advise(backing, range, MADV_DONTNEED);
 }
 
 void poolmem_backing_settle_this_cpu(void)
@@ -117,9 +118,14 @@ u64 poolmem_platform_features(void)
 	return POOLMEM_FEATURE_HUGE_PAGES;
 }
 
+u64 poolmem_platform_usable_ram(void)
+{
+	return (u64)sysconf(_SC_PHYS_PAGES) * PAGE_SIZE;
+}
+
 u64 poolmem_platform_default_budget(void)
 {
-	return (u64)sysconf(_SC_PHYS_PAGES) * PAGE_SIZE / 2;
+	return poolmem_platform_usable_ram() / 2;
 }
 
 u32 poolmem_platform_user(void)

@@ -16,6 +16,12 @@ struct poolmem_share {
 	int references;
 };
 
+/* libc's own, under the names that the linker gives them. */
+int __real_open(const char *path, int flags, ...);
+int __real_ioctl(int fd, unsigned long number, ...);
+void *__real_mmap(void *address, size_t length, int protection, int flags, int fd, off_t offset);
+int __real_munmap(void *address, size_t length);
+
 /* The client behind a descriptor from open(POOLMEM_DEVICE), or NULL. */
 struct poolmem_client *shim_client_of(int fd);
 

@@ -11,9 +11,9 @@
 
 #define READ_ONCE(place)		__atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value)	__atomic_store_n(&(place), value, __ATOMIC_RELAXED)
-#define smp_load_acquire(place)		__atomic_load_n(place, __ATOMIC_ACQUIRE)
-#define smp_store_release(place, value)	__atomic_store_n(place, value, __ATOMIC_RELEASE)
-#define smp_mb()			__atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define smp_load_acquire(p)		__atomic_load_n(p, __ATOMIC_ACQUIRE)	/* C11's */
+#define smp_store_release(p, value)	__atomic_store_n(p, value, __ATOMIC_RELEASE)	/* too */
+#define smp_mb()			__atomic_thread_fence(__ATOMIC_SEQ_CST)	/* likewise */
 #define cpu_relax()			__atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 #define atomic_t			int
@@ -39,7 +39,8 @@ struct kref {
 
 #define kref_init(kref)			((kref)->count = 1)
 #define kref_get(kref)			atomic_inc(&(kref)->count)
-#define kref_put(kref, release)		(atomic64_add_return(-1, &(kref)->count) ? (void)0 : release(kref))
+#define kref_put(kref, release) \
+	(atomic64_add_return(-1, &(kref)->count) ? (void)0 : release(kref))
 
 /* Like the kernel's, it spins for a while before it sleeps. Zero is unlocked. */
 struct mutex {
@@ -61,7 +62,7 @@ void mutex_unlock(struct mutex *lock);
 #define DEFINE_MUTEX(name)		struct mutex name
 #define mutex_init(lock)		memset(lock, 0, sizeof(struct mutex))
 #define mutex_destroy(lock)		assert(!(lock)->owner)
-#define mutex_lock_nested(lock, depth)	mutex_lock(lock)
+#define mutex_lock_nested(lock, ...)	mutex_lock(lock)
 #define mutex_lock_killable(lock)	(mutex_lock(lock), 0)
 #define spinlock_t			struct mutex
 #define spin_lock_init			mutex_init
@@ -71,7 +72,7 @@ void mutex_unlock(struct mutex *lock);
 #ifdef SHIM_CHECKS
 #define lockdep_assert_held(lock)	assert(READ_ONCE((lock)->owner) == &shim_task)
 #else
-#define lockdep_assert_held(lock)	((void)0)
+#define lockdep_assert_held(lock)	((void)sizeof(lock))
 #endif
 
 /* One process, which no signal reaches. */
@@ -79,19 +80,20 @@ extern const struct task_struct shim_process;
 struct pid;
 
 #define current				(&shim_process)
-#define task_tgid(task)			NULL
+#define task_tgid(...)			NULL
 #define get_pid(pid)			({ pid; })
 #define put_pid(pid)			((void)(pid))
-#define fatal_signal_pending(task)	false
+#define fatal_signal_pending(...)	false
 #define cond_resched()			((void)0)
-#define cond_resched_lock(lock)		((void)0)
+#define cond_resched_lock(...)		((void)0)
 int pid_vnr(const struct pid *pid);
 int num_online_cpus(void);
 
 /* A jiffy is a millisecond. */
 u64 shim_clock_ns(clockid_t clock);
 
-#define jiffies				((unsigned long)(shim_clock_ns(CLOCK_MONOTONIC_COARSE) / 1000000))
+#define jiffies \
+	((unsigned long)(shim_clock_ns(CLOCK_MONOTONIC_COARSE) / 1000000))
 #define msecs_to_jiffies(ms)		((unsigned long)(ms))
 #define time_after_eq(a, b)		((long)((a) - (b)) >= 0)
 #define ktime_get_ns()			shim_clock_ns(CLOCK_MONOTONIC)
@@ -107,7 +109,7 @@ struct shim_wait_queue {
 #define wait_queue_head_t			struct shim_wait_queue
 #define DECLARE_WAIT_QUEUE_HEAD_ONSTACK(name)	wait_queue_head_t name = {}
 #define init_waitqueue_head(queue)		(*(queue) = (wait_queue_head_t){})
-#define wq_has_sleeper(queue)			(smp_mb(), READ_ONCE((queue)->sleepers))
+#define wq_has_sleeper(queue)			atomic64_add_return(0, &(queue)->sleepers)
 #define wake_up_interruptible_all		wake_up
 
 void wake_up(wait_queue_head_t *queue);
@@ -122,7 +124,7 @@ bool shim_sleep(wait_queue_head_t *queue, unsigned int wakes, unsigned long dead
 											\
 	atomic_inc_return(&(queue).sleepers);						\
 	do {										\
-		wakes_ = smp_load_acquire(&(queue).wakes);				\
+		wakes_ = __atomic_load_n(&(queue).wakes, __ATOMIC_SEQ_CST);		\
 		holds_ = (condition);							\
 	} while (!holds_ && shim_sleep(&(queue), wakes_, deadline_));			\
 	atomic_dec(&(queue).sleepers);							\
@@ -148,16 +150,19 @@ struct workqueue_struct;
 extern bool shim_work_is_manual;
 void shim_run_pending_work(void);
 
-void shim_queue_work(struct work_struct *work, unsigned long delay, bool reschedule);
+void shim_queue_work(struct workqueue_struct *queue, struct work_struct *work, unsigned long delay,
+		     bool reschedule);
 void cancel_work_sync(struct work_struct *work);
 
 #define INIT_WORK(item, function)		(*(item) = (struct work_struct){ .run = function })
 #define INIT_DELAYED_WORK(item, function)	INIT_WORK(&(item)->work, function)
 #define to_delayed_work(item)			container_of(item, struct delayed_work, work)
 #define delayed_work_pending(item)		READ_ONCE((item)->work.is_pending)
-#define queue_work(queue, item)			shim_queue_work(item, 0, false)
-#define queue_delayed_work(queue, item, delay)	shim_queue_work(&(item)->work, delay, false)
-#define mod_delayed_work(queue, item, delay)	shim_queue_work(&(item)->work, delay, true)
+#define queue_work(queue, item)			shim_queue_work(queue, item, 0, false)
+#define queue_delayed_work(queue, item, delay) \
+	shim_queue_work(queue, &(item)->work, delay, false)
+#define mod_delayed_work(queue, item, delay) \
+	shim_queue_work(queue, &(item)->work, delay, true)
 #define cancel_delayed_work_sync(item)		cancel_work_sync(&(item)->work)
 
 #endif

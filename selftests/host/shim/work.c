@@ -31,6 +31,7 @@ static void run_first(void)
 	unlist(work);
 	running = work;
 	pthread_mutex_unlock(&lock);
+	/* As in the kernel: whoever still saw it pending has been seen by it. */
 	smp_mb();
 	work->run(work);
 	pthread_mutex_lock(&lock);
@@ -72,7 +73,8 @@ static void start_worker(void)
 	pthread_attr_destroy(&attributes);
 }
 
-void shim_queue_work(struct work_struct *work, unsigned long delay, bool reschedule)
+void shim_queue_work(struct workqueue_struct *queue, struct work_struct *work, unsigned long delay,
+		     bool reschedule)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct work_struct **link = &pending;
