@@ -7,7 +7,8 @@
 #include "core/trim.h"
 #include "pressure.h"
 
-#define LEAST_INTERVAL	(HZ / 4)
+#define LEAST_INTERVAL		(HZ / 4)
+#define SHORT_BELOW_SHARE	8	/* of RAM */
 
 static struct shrinker *shrinker;
 static unsigned long last_trim;
@@ -27,8 +28,17 @@ static void trim_pools(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(trim_work, trim_pools);
 
+/* Reclaim also runs whenever the page cache is full, and a steady load must not pay for that. */
+static bool is_routine_reclaim(void)
+{
+	return (current->flags & PF_MEMALLOC) &&
+	       si_mem_available() > (long)(totalram_pages() / SHORT_BELOW_SHARE);
+}
+
 static unsigned long count_free_pages(struct shrinker *unused, struct shrink_control *control)
 {
+	if (is_routine_reclaim())
+		return 0;
 	return poolmem_registry_try_sum(poolmem_trim_estimate) >> PAGE_SHIFT;
 }
 
