@@ -1,24 +1,20 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# The example pipeline, with each of its programs coming first, second and last.
+# The example pipeline in other start orders than the demo's: each program has a turn at being first.
 set -u
 
-pipeline=$(dirname "$0")/../userlib/examples/pipeline.sh
-count=0 status=0
+here=$(dirname "$0")
+# shellcheck source=lib/tap.sh
+. "$here/lib/tap.sh"
 
-echo "TAP version 13"
-echo "1..3"
-for order in "analyser recorder camera" "recorder camera analyser" "camera analyser recorder"; do
-	result="$((++count)) ${order// /_then_}"
-	read -ra programs <<<"$order"
-	if [[ ! -r /sys/kernel/debug/poolmem/summary ]]; then
-		echo "ok $result # SKIP debugfs is out of reach"
-	elif output=$("$pipeline" "${programs[@]}" 2>&1); then
-		echo "ok $result"
+start_in_order() {
+	if [[ -r /sys/kernel/debug/poolmem/summary ]]; then
+		check "$1 starts first" "$here/../userlib/examples/pipeline.sh" "$@"
 	else
-		echo "# ${output//$'\n'/$'\n'# }"
-		echo "not ok $result"
-		status=1
+		skip "$1 starts first" "debugfs is out of reach"
 	fi
-done
-exit $status
+}
+
+start_in_order recorder camera analyser
+start_in_order camera analyser recorder
+finish

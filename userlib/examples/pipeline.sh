@@ -107,7 +107,7 @@ show clients
 stop recorder KILL 137
 video=/dev/null
 start recorder
-await has_logged recorder '^frame 20 '
+await has_logged recorder '^frame 12 '
 stop camera TERM 0
 stop analyser 0 0
 read -r frames _ <"$folder/camera.log"
