@@ -14,11 +14,7 @@
 #define SIZE		(64 * KIB)
 #define STRANGER	54321
 #define WRITABLE	(PROT_READ | PROT_WRITE)
-
-#define needs_root() ({						\
-	if (geteuid())						\
-		SKIP(return, "only root can change its user");	\
-})
+#define NEEDS_ROOT	"only root can change its user"
 
 /* A named pool with one message waiting in "requests". */
 FIXTURE(access) {
@@ -144,7 +140,8 @@ TEST_F(access, the_files_permissions_decide_who_joins)
 {
 	const char *path = self->place.path;
 
-	needs_root();
+	if (geteuid())
+		SKIP(return, NEEDS_ROOT);
 	ASSERT_EQ(0, chown(path, 0, STRANGER + 1));
 	if (strangers_error(path, 0606, O_RDWR) == EACCES && !in_test_vm())
 		SKIP(return, "only root may open the device");
@@ -188,7 +185,8 @@ static void serve_through_a_bind_mount(const struct place *place, int flags)
 
 TEST_F(access, a_container_joins_through_a_bind_mount)
 {
-	needs_root();
+	if (geteuid())
+		SKIP(return, NEEDS_ROOT);
 	ASSERT_EQ(0, chown(self->place.path, STRANGER, STRANGER));
 	ASSERT_EQ(0, status_of(serve_through_a_bind_mount(&self->place, O_RDWR)));
 	EXPECT_EQ(2, consume(self->pool, self->answers));
@@ -196,7 +194,8 @@ TEST_F(access, a_container_joins_through_a_bind_mount)
 
 TEST_F(access, a_read_only_bind_mount_admits_only_readers)
 {
-	needs_root();
+	if (geteuid())
+		SKIP(return, NEEDS_ROOT);
 	ASSERT_EQ(0, chown(self->place.path, STRANGER, STRANGER));
 	ASSERT_EQ(0, status_of(serve_through_a_bind_mount(&self->place, O_RDONLY)));
 	EXPECT_EQ(1, consume(self->pool, self->answers));
@@ -215,7 +214,8 @@ TEST_F(access, an_invitation_needs_no_path_and_no_device)
 {
 	const int invitation = poolmem_invite(self->pool, O_RDWR, NULL);
 
-	needs_root();
+	if (geteuid())
+		SKIP(return, NEEDS_ROOT);
 	ASSERT_EQ(0, status_of(serve_in_an_empty_root(self->place.folder, invitation)));
 	EXPECT_EQ(2, consume(self->pool, self->answers));
 }

@@ -6,7 +6,8 @@
 #include "lib/knobs.h"
 #include "lib/sharing.h"
 
-#define SIZE 1024
+#define SIZE		1024
+#define ONLY_IN_GUEST	"it changes a module parameter, so only in the guest"
 
 FIXTURE(holder) {
 	struct poolmem *pool, *other;
@@ -149,17 +150,19 @@ TEST_F_TIMEOUT(holder, the_owner_frees_and_churns_under_another_holder, 120)
 	EXPECT_TRUE(ends_up_empty(self->pool));
 }
 
-#define cap_or_skip(name, value) ({							\
-	if (!in_test_vm())								\
-		SKIP(return, "it changes a module parameter, so only in the guest");	\
-	knob_set_number(MODULE_KNOB(name), value);					\
-})
+static bool set_cap(const char *path, uint64_t value)
+{
+	if (in_test_vm())
+		knob_set_number(path, value);
+	return in_test_vm();
+}
 
 TEST_F(holder, a_full_table_of_references)
 {
 	struct poolmem_message got[3];
 
-	cap_or_skip("max_references", 2);
+	if (!set_cap(MODULE_KNOB("max_references"), 2))
+		SKIP(return, ONLY_IN_GUEST);
 	ASSERT_EQ(0, poolmem_trim(self->pool));
 	ASSERT_EQ(0, poolmem_retain(self->pool, self->message.buffer));
 	EXPECT_EQ(ENOSPC, error_of(poolmem_retain(self->pool, self->message.buffer)));
@@ -181,7 +184,8 @@ TEST_F(holder, a_full_table_of_links)
 {
 	void *first = must_alloc(self->pool, SIZE), *second = must_alloc(self->pool, SIZE);
 
-	cap_or_skip("max_links", 1);
+	if (!set_cap(MODULE_KNOB("max_links"), 1))
+		SKIP(return, ONLY_IN_GUEST);
 	ASSERT_EQ(0, poolmem_link(self->pool, first, self->message.buffer));
 	EXPECT_EQ(ENOSPC, error_of(poolmem_link(self->pool, second, self->message.buffer)));
 	ASSERT_EQ(0, poolmem_free(self->pool, first));
@@ -193,7 +197,8 @@ TEST_F(holder, a_full_table_of_channels)
 {
 	int ends[2];
 
-	cap_or_skip("max_channels", 1);
+	if (!set_cap(MODULE_KNOB("max_channels"), 1))
+		SKIP(return, ONLY_IN_GUEST);
 	EXPECT_EQ(ENOSPC, error_of(poolmem_channel_open(self->pool, "more", O_RDONLY, NULL)));
 	EXPECT_EQ(ENOSPC, error_of(poolmem_channel_pair(self->pool, ends, 0, NULL)));
 	close(open_end(self->pool, "frames", O_RDONLY));
@@ -204,7 +209,8 @@ TEST_F(holder, a_full_table_of_channels)
 
 TEST_F(holder, a_full_table_of_clients)
 {
-	cap_or_skip("max_clients", 2);
+	if (!set_cap(MODULE_KNOB("max_clients"), 2))
+		SKIP(return, ONLY_IN_GUEST);
 	EXPECT_EQ(ENOSPC, error_of(poolmem_invite(self->pool, O_RDWR, NULL)));
 	EXPECT_EQ(ENOSPC, error_of(raw(poolmem_fd(self->pool), FORK, plain)));
 	EXPECT_EQ(SIZE, stats_of(self->pool).used_bytes);
@@ -214,7 +220,8 @@ TEST_F(holder, a_full_table_of_clients)
 
 TEST_F(holder, a_full_table_of_pools)
 {
-	cap_or_skip("max_pools", 1);
+	if (!set_cap(MODULE_KNOB("max_pools"), 1))
+		SKIP(return, ONLY_IN_GUEST);
 	EXPECT_EQ(ENOSPC, open_error(NULL, O_RDWR));
 	check_and_free(self->pool, self->message);
 }

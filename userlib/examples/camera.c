@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,7 +14,7 @@
 
 #define FRAMES_PER_SECOND 30
 
-static volatile sig_atomic_t is_stopping;
+static atomic_int is_stopping;
 
 static void stop(int number)
 {
