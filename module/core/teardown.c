@@ -194,7 +194,8 @@ void poolmem_teardown_close(struct poolmem_client *client, bool may_have_io)
 
 	last = poolmem_registry_leave(pool);
 	poolmem_budget_dequeue(pool, &client->watch);
-	done = empty_out(client, may_have_io && !last && !client->read_only);
+	done = empty_out(client, may_have_io && !last && !client->read_only &&
+				 poolmem_setting(hold_back_ms));
 
 	/* Its free pages are charged to its cgroup, where its successor may start at once. */
 	if (!last && client->has_allocated)

@@ -106,7 +106,7 @@ class Bench:
     @contextlib.contextmanager
     def iceoryx_daemon(self) -> Iterator[None]:
         with subprocess.Popen(["iox-roudi", "-l", "error", "-m", "off"],
-                              stdout=subprocess.DEVNULL) as daemon:
+                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as daemon:
             try:
                 while daemon.poll() is None and not Path("/tmp/roudi").exists():
                     time.sleep(0.05)

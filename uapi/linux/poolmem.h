@@ -569,7 +569,8 @@ struct poolmem_target {
  * @resident_bytes: RAM under the pool's range, used or free
  * @budget_bytes: the budget
  * @reserved_bytes: reserved without a buffer
- * @held_back_bytes: the part of @used_bytes kept for the I/O of closed clients
+ * @held_back_bytes: the part of @used_bytes that closed clients hold directly,
+ *	and alone, for their unfinished I/O
  * @peak_bytes: the most that was ever allocated, cached buffers included
  * @metadata_bytes: kernel memory for the pool's books and caches
  * @buffers: the number of buffers behind @used_bytes
