@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A shortage of RAM trims what the idle timer leaves. */
 
+#include <linux/loop.h>
+
 #include "kselftest_harness.h"
 #include "lib/budgets.h"
 
@@ -64,6 +66,50 @@ TEST_F_TIMEOUT(pressure, another_program_gets_the_free_pages, 120)
 	}
 	EXPECT_TRUE(eventually(stats_of(pool).resident_bytes <= burst / 8));
 	EXPECT_TRUE(has_pattern(stragglers[0], 64 * KIB, burst));
+}
+
+/* Reading it fills the page cache. The device goes away when it is closed. */
+static int open_blank_disk(void)
+{
+	const struct loop_info64 status = { .lo_flags = LO_FLAGS_AUTOCLEAR };
+	char path[32];
+	FILE *losetup;
+	int disk;
+
+	require(!access("/dev/loop-control", F_OK) || !system("modprobe loop"));
+	losetup = popen("f=$(mktemp); truncate -s 1T $f; losetup -f --show $f; rm $f", "r");
+	require(losetup && fscanf(losetup, "%31s", path) == 1 && !pclose(losetup));
+	disk = open(path, O_RDONLY);
+	require(disk >= 0 && !ioctl(disk, LOOP_SET_STATUS64, &status));
+	return disk;
+}
+
+static uint64_t meminfo(const char *name)
+{
+	return number_after(name, read_text("/proc/meminfo")) * KIB;
+}
+
+/* As in a data loader: reclaim runs all the time, but finds plenty to drop. */
+TEST_F_TIMEOUT(pressure, steady_load_ignores_a_full_page_cache, 120)
+{
+	const size_t batch = 38535168;
+	struct poolmem *pool = open_pool();
+	const int disk = open_blank_disk();
+	char *input = take_private_ram(STEP);
+	uint64_t runs;
+
+	while (meminfo("MemAvailable:") > meminfo("MemTotal:") / 5)
+		take_private_ram(STEP);
+
+	for (runs = kswapd_runs(); kswapd_runs() < runs + 4;) {
+		const uint64_t start = now_ms();
+
+		ASSERT_EQ(STEP, read(disk, input, STEP));
+		run_burst(pool, batch, 1);
+		if (stats_of(pool).trims && now_ms() - start > 2000)
+			SKIP(return, "the machine stalled for long enough to look idle");
+	}
+	EXPECT_EQ(0, stats_of(pool).trims);
 }
 
 TEST_HARNESS_MAIN

@@ -131,6 +131,30 @@ TEST_F(recall, frozen_thread_gives_all_back_when_it_dies)
 	ASSERT_TRUE(is_served(&blocked));
 }
 
+static struct poolmem_cache_area *only_cache_area(void)
+{
+	const char *maps = read_text("/proc/self/maps");
+	const char *name = strstr(maps, "[poolmem-cache]");
+
+	require(name);
+	return (void *)strtoul(memrchr(maps, '\n', name - maps), NULL, 16);
+}
+
+/* A recall sets stop in the middle of a call too seldom for a race to show this. */
+TEST_F(recall, library_calls_in_when_it_finds_stop)
+{
+	uint64_t ioctls;
+
+	run_burst(self->pool, SIZE, 1);
+	ioctls = stats_of(self->pool).ioctls;
+	run_burst(self->pool, SIZE, 1);
+	EXPECT_EQ(ioctls + 1, stats_of(self->pool).ioctls);
+
+	only_cache_area()->stop = 1;
+	run_burst(self->pool, SIZE, 1);
+	EXPECT_EQ(ioctls + 4, stats_of(self->pool).ioctls);
+}
+
 static void stamp_for_ever(struct poolmem *pool)
 {
 	for (uint64_t stamp = 1;; stamp++) {
