@@ -6,7 +6,8 @@
 #include "kselftest_harness.h"
 #include "lib/budgets.h"
 
-#define STEP	(4 * MIB)
+#define STEP		(4 * MIB)
+#define STALL_MS	2000
 
 FIXTURE(pressure) {
 };
@@ -48,26 +49,6 @@ static uint64_t kswapd_runs(void)
 	return number_after("pageoutrun", read_text("/proc/vmstat"));
 }
 
-TEST_F_TIMEOUT(pressure, another_program_gets_the_free_pages, 120)
-{
-	const uint64_t burst = 256 * MIB;
-	void *stragglers[128];
-	struct poolmem *pool = open_fragmented(burst, 0, stragglers);
-	uint64_t runs = kswapd_runs();
-
-	/* If the pool keeps its RAM, this ends with the OOM killer. */
-	ASSERT_EQ(0, write_text("1000", "/proc/self/oom_score_adj"));
-	while (stats_of(pool).resident_bytes > burst / 2) {
-		take_private_ram(STEP);
-		/* Trimming is left to a worker, which a busy host may keep waiting. */
-		if (kswapd_runs() != runs)
-			usleep(100000);
-		runs = kswapd_runs();
-	}
-	EXPECT_TRUE(eventually(stats_of(pool).resident_bytes <= burst / 8));
-	EXPECT_TRUE(has_pattern(stragglers[0], 64 * KIB, burst));
-}
-
 /* Reading it fills the page cache. The device goes away when it is closed. */
 static int open_blank_disk(void)
 {
@@ -84,32 +65,55 @@ static int open_blank_disk(void)
 	return disk;
 }
 
-static uint64_t meminfo(const char *name)
+static uint64_t machine_bytes(const char *name)
 {
 	return number_after(name, read_text("/proc/meminfo")) * KIB;
 }
 
 /* As in a data loader: reclaim runs all the time, but finds plenty to drop. */
-TEST_F_TIMEOUT(pressure, steady_load_ignores_a_full_page_cache, 120)
+static bool steady_load_is_left_alone(int disk)
 {
-	const size_t batch = 38535168;
 	struct poolmem *pool = open_pool();
-	const int disk = open_blank_disk();
 	char *input = take_private_ram(STEP);
-	uint64_t runs;
 
-	while (meminfo("MemAvailable:") > meminfo("MemTotal:") / 5)
-		take_private_ram(STEP);
+	for (const uint64_t runs = kswapd_runs(); kswapd_runs() < runs + 4;) {
+		const uint64_t start = now_ms(), trims = stats_of(pool).trims;
 
-	for (runs = kswapd_runs(); kswapd_runs() < runs + 4;) {
-		const uint64_t start = now_ms();
-
-		ASSERT_EQ(STEP, read(disk, input, STEP));
-		run_burst(pool, batch, 1);
-		if (stats_of(pool).trims && now_ms() - start > 2000)
-			SKIP(return, "the machine stalled for long enough to look idle");
+		require(read(disk, input, STEP) == STEP);
+		run_burst(pool, 38535168, 1);
+		/* After a long stall, the idle timer is right to trim. */
+		if (stats_of(pool).trims != trims && now_ms() - start < STALL_MS)
+			return false;
 	}
-	EXPECT_EQ(0, stats_of(pool).trims);
+	poolmem_close(pool);
+	return true;
+}
+
+/* One test has both degrees of pressure, since filling RAM is slow. */
+TEST_F_TIMEOUT(pressure, shortage_trims_and_a_full_page_cache_does_not, 200)
+{
+	const uint64_t burst = 256 * MIB;
+	const int disk = open_blank_disk();
+	void *stragglers[128];
+	struct poolmem *pool = open_fragmented(burst, 0, stragglers);
+
+	/* If the pool keeps its RAM, this ends with the OOM killer. */
+	ASSERT_EQ(0, write_text("1000", "/proc/self/oom_score_adj"));
+	while (machine_bytes("MemAvailable:") > machine_bytes("MemTotal:") / 5)
+		take_private_ram(STEP);
+	EXPECT_TRUE(steady_load_is_left_alone(disk));
+	EXPECT_GE(stats_of(pool).resident_bytes, burst);
+
+	while (stats_of(pool).resident_bytes > burst / 2) {
+		const uint64_t runs = kswapd_runs();
+
+		take_private_ram(STEP);
+		/* Trimming is left to a worker, which a busy host may keep waiting. */
+		if (kswapd_runs() != runs)
+			usleep(100000);
+	}
+	EXPECT_TRUE(eventually(stats_of(pool).resident_bytes <= burst / 8));
+	EXPECT_TRUE(has_pattern(stragglers[0], 64 * KIB, burst));
 }
 
 TEST_HARNESS_MAIN
