@@ -256,7 +256,8 @@ static void compare(const struct model *model, const struct graph *graph)
 		if (!(alive & NODE(i)))
 			continue;
 		require(node && node->retained_bytes == bytes_in(model, lost));
-		require(node->shallow_bytes == (model->sizes[i] ?: bytes_in(model, model->holds[i])));
+		require(node->shallow_bytes ==
+			(model->sizes[i] ?: bytes_in(model, model->holds[i])));
 		require((int)node->edges == __builtin_popcountll(model->holds[i]));
 	}
 }

@@ -40,11 +40,10 @@ static int error_for(int fd, struct poolmem_target target)
 	return error;
 }
 
-static size_t take_report(const FIXTURE_DATA(observe) *self, void *records, size_t capacity)
+static size_t take_report(int fd, int key, void *records, size_t capacity)
 {
-	return bare(self->observer, REPORT, report, .types = ALL_RECORDS,
-		    .target = BY(KEY, self->key), .records = (uintptr_t)records,
-		    .capacity = capacity).length;
+	return bare(fd, REPORT, report, .types = ALL_RECORDS, .target = BY(KEY, key),
+		    .records = (uintptr_t)records, .capacity = capacity).length;
 }
 
 static bool is_listed(int fd, uint64_t id)
@@ -62,7 +61,8 @@ static bool is_listed(int fd, uint64_t id)
 
 TEST_F(observe, bad_targets)
 {
-	const int fd = self->observer, stranger = open(self->place.folder, O_TMPFILE | O_RDWR, 0600);
+	const int fd = self->observer;
+	const int stranger = open(self->place.folder, O_TMPFILE | O_RDWR, 0600);
 	int ends[2];
 
 	ASSERT_EQ(0, pipe(ends));
@@ -113,11 +113,11 @@ TEST_F(observe, only_root_sees_every_pool)
 TEST_F(observe, a_report_is_written_whole_or_not_at_all)
 {
 	static char records[64 * KIB];
-	const size_t length = take_report(self, NULL, 0);
+	const size_t length = take_report(self->observer, self->key, NULL, 0);
 
-	EXPECT_EQ(length, take_report(self, records, length - 1));
+	EXPECT_EQ(length, take_report(self->observer, self->key, records, length - 1));
 	EXPECT_TRUE(is_all_zero(records, sizeof(records)));
-	EXPECT_EQ(length, take_report(self, records, length));
+	EXPECT_EQ(length, take_report(self->observer, self->key, records, length));
 	EXPECT_EQ(pool_id(self->pool), ((struct poolmem_pool_record *)records)->id);
 	EXPECT_TRUE(is_all_zero(records + length, sizeof(records) - length));
 	EXPECT_EQ(EFAULT, error_of(raw(self->observer, REPORT, report, .types = ALL_RECORDS,
@@ -139,13 +139,14 @@ TEST_F(observe, observing_changes_nothing)
 	/* The idle timer may tidy the cache meanwhile, but not on every try. */
 	for (began = now_ms(); now_ms() - began < 20000;) {
 		churn(self->pool, KIB);
-		ASSERT_GE(sizeof(first), take_report(self, first, sizeof(first)));
+		ASSERT_GE(sizeof(first),
+			  take_report(self->observer, self->key, first, sizeof(first)));
 		for (i = 0; i < 3; i++) {
 			bare(self->observer, STATS, stats, .target = BY(KEY, self->key));
 			ASSERT_TRUE(is_listed(self->observer, pool->id));
 			read_text("/proc/self/fdinfo/%d", poolmem_fd(self->pool));
 			read_text(DEBUGFS "/%ju/holders", (uintmax_t)pool->id);
-			take_report(self, later, sizeof(later));
+			take_report(self->observer, self->key, later, sizeof(later));
 		}
 		if (!memcmp(first, later, sizeof(first)))
 			break;
@@ -156,7 +157,7 @@ TEST_F(observe, observing_changes_nothing)
 	EXPECT_EQ(0, bare(self->observer, INFO, info).pool);
 }
 
-static uint64_t fdinfo(int fd, const char *key)
+static uint64_t total_of(int fd, const char *key)
 {
 	const char *line = strstr(read_text("/proc/self/fdinfo/%d", fd), key);
 
@@ -171,19 +172,19 @@ TEST_F(observe, fdinfo_has_the_totals_of_its_client)
 	bare_alloc(guest, MIB);
 	bare_alloc(guest, 64);
 	bare(guest, RESERVE, bytes, .bytes = 500);
-	EXPECT_EQ(pool_id(self->pool), fdinfo(guest, "poolmem-pool"));
-	EXPECT_EQ(2, fdinfo(guest, "poolmem-client"));
-	EXPECT_EQ(2, fdinfo(guest, "poolmem-account"));
-	EXPECT_EQ(2, fdinfo(guest, "poolmem-held-buffers"));
-	EXPECT_EQ(MIB + 64, fdinfo(guest, "poolmem-held-bytes"));
-	EXPECT_EQ(0, fdinfo(guest, "poolmem-cached-bytes"));
-	EXPECT_EQ(500, fdinfo(guest, "poolmem-reserved-bytes"));
-	EXPECT_EQ(MIB + 564, fdinfo(guest, "poolmem-charged-bytes"));
+	EXPECT_EQ(pool_id(self->pool), total_of(guest, "poolmem-pool"));
+	EXPECT_EQ(2, total_of(guest, "poolmem-client"));
+	EXPECT_EQ(2, total_of(guest, "poolmem-account"));
+	EXPECT_EQ(2, total_of(guest, "poolmem-held-buffers"));
+	EXPECT_EQ(MIB + 64, total_of(guest, "poolmem-held-bytes"));
+	EXPECT_EQ(0, total_of(guest, "poolmem-cached-bytes"));
+	EXPECT_EQ(500, total_of(guest, "poolmem-reserved-bytes"));
+	EXPECT_EQ(MIB + 564, total_of(guest, "poolmem-charged-bytes"));
 
 	must_alloc(self->pool, KIB);
-	EXPECT_TRUE(eventually((churn(self->pool, KIB), fdinfo(fd, "poolmem-cached-bytes"))));
-	EXPECT_EQ(KIB, fdinfo(fd, "poolmem-held-bytes"));
-	EXPECT_EQ(UINT64_MAX, fdinfo(self->observer, "poolmem-"));
+	EXPECT_TRUE(eventually((churn(self->pool, KIB), total_of(fd, "poolmem-cached-bytes"))));
+	EXPECT_EQ(KIB, total_of(fd, "poolmem-held-bytes"));
+	EXPECT_EQ(UINT64_MAX, total_of(self->observer, "poolmem-"));
 }
 
 /* It forgets three buffers, one of them linked. The sent and the cached ones are no leak. */

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import resource
 import select
 import signal
 import sys
@@ -119,7 +120,8 @@ def test_list_names_the_largest_holder_of_each_pool():
     gone = client(PATH + "2")
     os.unlink(PATH + "2")
     rows = lines()
-    shows(rows[1], rf'^{anonymous.pool} \(anonymous\) 20.0 MiB 20.0 MiB \S+\[{os.getpid()}\] "big"')
+    shows(rows[1],
+          rf'^{anonymous.pool} \(anonymous\) 20.0 MiB 20.0 MiB \S+\[{os.getpid()}\] "big"')
     shows(rows[2], rf'^{viewer.pool} {PATH} 9.0 MiB 4.0 MiB \S+ "viewer" .* 64.0 MiB$')
     shows(rows[3], rf"^{gone.pool} {PATH}2 \(deleted\) 0 B - ")
     same([(pool["id"], pool["path"], pool["deleted"]) for pool in doc("list")["pools"]],
@@ -161,6 +163,27 @@ def test_show_has_the_cgroup_and_cached_bytes():
     assert pool["totals"]["cached_bytes"] >= KIB
 
 
+def test_show_has_memory_held_back_for_io():
+    client()
+    owner, pipe = client(label=b"reader"), os.pipe()
+    try:
+        owner.splice(pipe[1], owner.alloc_touched(MIB))
+        owner.close()
+        has(doc("show", PATH)["totals"], held_back_bytes=MIB)
+        shows(lines("show", PATH), "^held back 1.0 MiB", " 1.0 MiB 0 B 0 B closed reader -$")
+    finally:
+        os.close(pipe[0])
+        os.close(pipe[1])
+
+
+def test_a_report_needs_little_address_space():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (32 * MIB, 32 * MIB))
+
+    client().alloc(KIB)
+    has(doc("show", PATH, preexec_fn=limit)["clients"][0], retained_bytes=KIB)
+
+
 def test_top_shows_growth():
     owner = client(label=b"grower")
     with Popen([TOOL, "top", "--json", "-i", "50 ms"], stdout=PIPE) as top:
@@ -191,16 +214,22 @@ def test_top_fits_the_terminal_and_gives_it_back():
             seen += os.read(master, 4096)
         return seen.decode()
 
-    for stop in lambda: os.write(master, b"q"), lambda: top.send_signal(signal.SIGINT):
-        with Popen([TOOL, "top", "-i", "1m"], stdin=slave, stdout=slave,
+    def lose_the_pool():
+        os.unlink(PATH)
+        os.write(master, b" ")
+
+    for stop, status, last_words in ((lambda: os.write(master, b"q"), 0, b""),
+                                     (lambda: top.send_signal(signal.SIGINT), 0, b""),
+                                     (lose_the_pool, NOT_FOUND, b"poolmemctl: there is no file")):
+        with Popen([TOOL, "top", PATH, "-i", "1m"], stdin=slave, stdout=slave, stderr=slave,
                    env={"TERM": "xterm"}) as top:
             try:
                 frame = read_until(b"--all)")
                 shows(frame, "worker11", r"\.\.\. and 7 more")
                 assert frame.count("\n") < 12 and termios.tcgetattr(slave) != before, frame
                 stop()
-                read_until(b"\033[?1049l")
-                same((top.wait(30), termios.tcgetattr(slave)), (0, before))
+                read_until(b"\033[?1049l" + last_words)
+                same((top.wait(30), termios.tcgetattr(slave)), (status, before))
             finally:
                 top.kill()
 
@@ -219,8 +248,8 @@ def test_map_shows_fragmentation():
          ([32] * 16, [32] * 16, [0] * 31 + [16]))
     for locale, shades in ("C", ".4#"), ("C.UTF-8", "·▄█"):
         drawn = "".join(shades[pages // 16] for pages in cells)
-        shows(lines("map", PATH, env={"LC_ALL": locale}), f"^0x0 {re.escape(drawn)} 51% 512.0 KiB 0$",
-              f"^{huge:#x} one buffer of 20.0 MiB$")
+        shows(lines("map", PATH, env={"LC_ALL": locale}),
+              f"^0x0 {re.escape(drawn)} 51% 512.0 KiB 0$", f"^{huge:#x} one buffer of 20.0 MiB$")
 
 
 def test_retained_sizes_are_exact():
@@ -368,7 +397,8 @@ def test_a_user_sees_only_readable_pools():
     for name in PATH, public.pool:
         has(doc("show", name, **NOBODY)["clients"][0], held_bytes=KIB, cgroup="/")
         shows(ctl("trim", name, status=DENIED, **NOBODY), f"no permission to write '{PATH}': use")
-    for command in ["top", "-c1"], ["map", PATH], ["retained", PATH], ["why", PATH, buffer], ["metrics"]:
+    for command in (["top", "-c1"], ["map", PATH], ["retained", PATH], ["why", PATH, buffer],
+                    ["metrics"]):
         text = ctl(*command, **NOBODY)
         assert PATH + "2" not in text and re.search(f"{PATH}|kept by 1", text), text
     shows(ctl("show", PATH + "2", status=DENIED, **NOBODY), "no permission to read")
@@ -384,6 +414,11 @@ def test_no_access_to_the_device():
     shows(ctl("list", status=DENIED, **NOBODY), "no permission to open /dev/poolmem: use sudo")
     os.chown(DEVICE, 0, 44)
     shows(ctl("show", PATH, status=DENIED, **NOBODY), "join the group 'video'")
+    os.rename(DEVICE, DEVICE + ".away")
+    try:
+        shows(ctl("list", status=NO_MODULE), "loaded, but /dev/poolmem is missing")
+    finally:
+        os.rename(DEVICE + ".away", DEVICE)
 
 
 def test_mistakes_are_named():

@@ -67,11 +67,12 @@ TEST_F(trace, send_and_receive)
 {
 	const int out = open_end(self->pool, "queue", O_WRONLY);
 	struct poolmem *reader = reader_of(self->pool);
+	const int in = open_end(reader, "queue", O_RDONLY);
 	uintmax_t offset;
 
 	must_alloc(self->pool, MIB);
 	send_new(self->pool, out, 100, 0);
-	offset = poolmem_offset(reader, receive(reader, open_end(reader, "queue", O_RDONLY)).buffer);
+	offset = poolmem_offset(reader, receive(reader, in).buffer);
 	EXPECT_TRUE(was_traced(reader, "send", "client=1 channel=1 offset=0x%jx length=100\n",
 			       offset));
 	EXPECT_TRUE(was_traced(reader, "receive", "client=2 channel=1 offset=0x%jx length=100\n",

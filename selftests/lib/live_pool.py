@@ -60,6 +60,11 @@ class Client:
         for buffer in buffers:
             call("free", self.handle, self.address(buffer))
 
+    def splice(self, pipe, buffer):
+        """The kernel uses the buffer's first page until the pipe is read or closed."""
+        vector = (c_size_t * 2)(self.base + buffer, 1)
+        assert ctypes.CDLL(None).vmsplice(pipe, vector, c_size_t(1), 0) == 1
+
     def retain(self, buffer):
         call("retain", self.handle, self.address(buffer))
 

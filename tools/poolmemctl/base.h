@@ -30,8 +30,10 @@ void *must(void *allocated) __attribute__((returns_nonnull));
 char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 #define new_array(type, count)	((type *)must(calloc((size_t)(count) + 1, sizeof(type))))
 
+/* A scoped pointer is freed when it goes out of scope. */
 void free_pointee(void *pointer);
-#define scoped	__attribute__((cleanup(free_pointee)))
+#define scoped		__attribute__((cleanup(free_pointee)))
+#define scoped_text	scoped char *
 
 void flush_output(void);
 

@@ -14,9 +14,9 @@ static bool names_memory(char *controllers)
 
 char *cgroup_of(int pid)
 {
-	scoped char *name = formatted("/proc/%d/cgroup", pid);
+	scoped_text name = formatted("/proc/%d/cgroup", pid);
 	FILE *file = fopen(name, "re");
-	scoped char *line = NULL;
+	scoped_text line = NULL;
 	char *cgroup = NULL;
 	size_t room = 0;
 

@@ -25,7 +25,7 @@ static struct json_object *describe_totals(const struct poolmem_pool_record *rec
 	struct json_object *totals = new_object();
 
 	put_fields(totals, pool_fields, record);
-	/* Pages of a buffer that were never touched are not resident, and hide as many free ones. */
+	/* A buffer's untouched pages are not resident, and hide as many free ones. */
 	put_number(totals, "free_resident_bytes",
 		   MAX(record->totals.resident_bytes, allocated) - allocated);
 	return totals;
@@ -56,7 +56,7 @@ static struct json_object *describe_client(const void *record, struct graph *gra
 {
 	const struct poolmem_client_record *client = record;
 	const bool closed = client->flags & POOLMEM_CLIENT_CLOSED;
-	scoped char *cgroup = closed ? NULL : cgroup_of(client->owner.pid);
+	scoped_text cgroup = closed ? NULL : cgroup_of(client->owner.pid);
 	struct json_object *object = new_object();
 
 	put_text(object, "kind", "client");
@@ -98,7 +98,8 @@ static struct json_object *describe_account(const void *record,
 
 uint64_t holder_bytes(const struct json_object *holder)
 {
-	const uint64_t direct = get_number(holder, "held_bytes") + get_number(holder, "queued_bytes");
+	const uint64_t direct = get_number(holder, "held_bytes") +
+				get_number(holder, "queued_bytes");
 
 	if (!strcmp(get_text(holder, "kind"), "account"))
 		return get_number(holder, "charged_bytes");
@@ -156,7 +157,7 @@ char *pool_name(const struct json_object *pool)
 char *holder_name(const struct json_object *holder)
 {
 	const char *label = get_text(holder, get(holder, "command") ? "label" : "name");
-	scoped char *quoted = formatted(*label ? " \"%s\"" : "%s", label);
+	scoped_text quoted = formatted(*label ? " \"%s\"" : "%s", label);
 
 	if (!get(holder, "command"))
 		return formatted("%s %s%s", get_text(holder, "kind"), get_text(holder, "id"),

@@ -17,7 +17,7 @@ static void explain_denial(void)
 	const struct group *group = NULL;
 	struct stat node;
 
-	if (!stat(POOLMEM_DEVICE, &node) && node.st_gid && (node.st_mode & S_IWGRP))
+	if (!stat(POOLMEM_DEVICE, &node) && node.st_gid && (node.st_mode & 0020))
 		group = getgrgid(node.st_gid);
 	if (group)
 		fail(STATUS_DENIED,
@@ -55,5 +55,5 @@ int device_call(unsigned long command, void *argument)
 
 	if (fd < 0)
 		fd = open_device();
-	return TEMP_FAILURE_RETRY(ioctl(fd, command, argument)) < 0 ? errno : 0;
+	return TEMP_FAILURE_RETRY(ioctl(fd, command, argument)) < 0 ? -errno : 0;
 }

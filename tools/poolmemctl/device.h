@@ -4,7 +4,7 @@
 
 #include "base.h"
 
-/* Runs an ioctl on a client that never attaches. Returns 0 or an errno. */
+/* Runs an ioctl on a client that never attaches. Returns 0 or a negative errno. */
 int device_call(unsigned long command, void *argument) __attribute__((warn_unused_result));
 
 #endif

@@ -37,7 +37,7 @@ void put_flag(struct json_object *object, const char *key, bool flag)
 
 void put_text(struct json_object *object, const char *key, const char *text)
 {
-	scoped char *valid = text ? text_valid(text) : NULL;
+	scoped_text valid = text ? text_valid(text) : NULL;
 
 	put(object, key, valid ? must(json_object_new_string(valid)) : NULL);
 }

@@ -89,7 +89,7 @@ static const char *shade_of(unsigned int pages)
 
 static void print_offset(const struct json_object *row)
 {
-	scoped char *offset = formatted("0x%jx", (uintmax_t)get_number(row, "offset"));
+	scoped_text offset = formatted("0x%jx", (uintmax_t)get_number(row, "offset"));
 
 	printf("%11s ", offset);
 }
@@ -121,6 +121,17 @@ static void print_rows(const struct json_object *rows, void (*print)(const struc
 	print_left_out(stdout, length_of(rows) - i);
 }
 
+static void print_headings(void)
+{
+	scoped_text legend = formatted("EACH CELL IS %s:  %s free  %s%s%s partly used  %s full",
+				       human(CELL_PAGES * POOLMEM_PAGE_SIZE), shade_of(0),
+				       shade_of(8), shade_of(16), shade_of(24),
+				       shade_of(CELL_PAGES));
+
+	printf("%11s %s%*s %4s %10s %5s\n", "OFFSET", legend,
+	       CHUNK_PAGES / CELL_PAGES - (int)text_width(legend), "", "USED", "HOLE", "ARENA");
+}
+
 static void print_map(const struct json_object *map, uint64_t limit)
 {
 	const size_t chunks = length_of(get(map, "chunks")), huge = length_of(get(map, "huge"));
@@ -129,18 +140,11 @@ static void print_map(const struct json_object *map, uint64_t limit)
 	printf("%zu chunk%s of %s, and %zu huge buffer%s\n", chunks, plural(chunks),
 	       human(POOLMEM_CHUNK_SIZE), huge, plural(huge));
 	if (chunks) {
-		scoped char *legend = formatted("EACH CELL IS %s:  %s free  %s%s%s partly used  %s full",
-						human(CELL_PAGES * POOLMEM_PAGE_SIZE), shade_of(0),
-						shade_of(8), shade_of(16), shade_of(24),
-						shade_of(CELL_PAGES));
-
 		printf("Free: %s in pages (largest hole %s), and %s in the slots of slabs\n\n",
 		       human(get_number(map, "free_page_bytes")),
 		       human(get_number(map, "largest_hole_bytes")),
 		       human(get_number(map, "free_slot_bytes")));
-		printf("%11s %s%*s %4s %10s %5s\n", "OFFSET", legend,
-		       CHUNK_PAGES / CELL_PAGES - (int)text_width(legend), "", "USED", "HOLE",
-		       "ARENA");
+		print_headings();
 	}
 	print_rows(get(map, "chunks"), print_chunk, limit);
 	print_rows(get(map, "huge"), print_huge, limit);
@@ -151,8 +155,8 @@ void run_map(const struct options *options)
 	struct json_object *map;
 	struct report report;
 
-	target_report(options->pool, RECORDS(POOL) | RECORDS(CLASS) | RECORDS(CHUNK) | RECORDS(HUGE),
-		      &report);
+	target_report(options->pool,
+		      RECORDS(POOL) | RECORDS(CLASS) | RECORDS(CHUNK) | RECORDS(HUGE), &report);
 	map = describe_map(&report);
 	report_free(&report);
 	if (option_given(options, OPTION_JSON)) {

@@ -21,7 +21,7 @@ static const struct subject {
 
 static void print_label(const char *name, const struct json_object *object, const char *key)
 {
-	scoped char *value = text_quoted(get_text(object, key));
+	scoped_text value = text_quoted(get_text(object, key));
 
 	printf(",%s=\"%s\"", name, value);
 }
@@ -44,7 +44,7 @@ static void print_sample(const char *metric, const struct subject *subject,
 static void print_family(const struct json_object *pools, const struct subject *subject,
 			 const struct field *field)
 {
-	scoped char *metric = formatted("poolmem_%s_%s%s", subject->name, field->name,
+	scoped_text metric = formatted("poolmem_%s_%s%s", subject->name, field->name,
 					field->is_counter ? "_total" : "");
 	struct json_object *pool, *object;
 

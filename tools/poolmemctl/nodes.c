@@ -55,7 +55,7 @@ char *node_name(const struct graph *graph, uint32_t node)
 {
 	const uintmax_t id = graph_node(graph, node)->id;
 	struct json_object *holder;
-	scoped char *name = NULL;
+	scoped_text name = NULL;
 	bool has_owner;
 
 	if (node >= graph->first_buffer)

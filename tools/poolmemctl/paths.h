@@ -4,7 +4,7 @@
 
 #include "graph.h"
 
-/* The paths to one buffer. There can be exponentially many, so they are counted, and walked lazily. */
+/* The paths to one buffer. There can be exponentially many, so they come one at a time. */
 struct paths {
 	const struct graph *graph;
 	uint32_t goal;

@@ -12,6 +12,6 @@ $(CTL_OBJECTS): $(B)/%.o: %.c
 
 $(B)/poolmemctl: $(CTL_OBJECTS)
 	$(call quiet,LD)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) \
-		$(shell pkg-config --libs json-c)
+		$(shell pkg-config --libs json-c) -lm
 
 -include $(CTL_OBJECTS:.o=.d)

@@ -58,12 +58,12 @@ static int fetch(struct report *report, unsigned long command, struct poolmem_io
 
 	*report = (struct report){};
 	if (!reserve_room(report))
-		return ENOMEM;
+		return -ENOMEM;
 
 	request->size = sizeof(*request);
 	request->records = (uintptr_t)report->memory;
 	request->capacity = report->mapped;
-	err = device_call(command, request) ?: request->length > request->capacity ? ENOMEM : 0;
+	err = device_call(command, request) ?: request->length > request->capacity ? -ENOMEM : 0;
 	if (err) {
 		report_free(report);
 		return err;
@@ -84,7 +84,7 @@ void report_list_pools(struct report *report)
 	const int err = fetch(report, POOLMEM_IOC_LIST, &(struct poolmem_ioc_report){});
 
 	if (err)
-		fail(STATUS_FAILED, "cannot list the pools: %s", strerror(err));
+		fail(STATUS_FAILED, "cannot list the pools: %s", strerror(-err));
 }
 
 void report_free(struct report *report)

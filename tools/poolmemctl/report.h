@@ -20,7 +20,7 @@ struct report {
 	} groups[POOLMEM_RECORD_TYPES];
 };
 
-/* Returns 0 or an errno. */
+/* Returns 0 or a negative errno. */
 int report_take(struct report *report, const struct poolmem_target *target, uint32_t types)
 	__attribute__((warn_unused_result));
 void report_list_pools(struct report *report);

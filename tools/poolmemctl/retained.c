@@ -11,7 +11,7 @@
 
 #define USUAL_HOLDERS	20
 #define USUAL_BRANCHES	5
-#define USUAL_DEPTH	4
+#define USUAL_DEPTH	3
 #define DEEPEST_INDENT	16	/* or a chain's text would grow with the square of its length */
 
 static void print_row(struct graph *graph, const struct tree_row *row)

@@ -14,7 +14,7 @@ static int add_pool(struct json_object *pools, const struct poolmem_target *targ
 	struct report report;
 	int err = report_take(&report, target, HOLDER_RECORDS | (with_graph ? GRAPH_RECORDS : 0));
 
-	if (with_graph && (err == ENOMEM || err == EOVERFLOW))
+	if (with_graph && (err == -ENOMEM || err == -EOVERFLOW))
 		err = report_take(&report, target, HOLDER_RECORDS);
 	if (!err)
 		append(pools, describe_pool(&report));
@@ -31,12 +31,12 @@ static void add_listed_pools(struct json_object *pools, bool with_graph)
 	report_list_pools(&list);
 	for (i = 0; i < report_count(&list, POOL); i++) {
 		const struct poolmem_pool_record *pool = report_at(&list, POOL, i);
-		scoped char *id = formatted("%ju", (uintmax_t)pool->id);
+		scoped_text id = formatted("%ju", (uintmax_t)pool->id);
 		struct poolmem_target target;
 		const int err = target_open_listed(pool, &target) ?:
 				add_pool(pools, &target, with_graph);
 
-		if (err != ENOENT && err != EACCES && err != ENODEV)
+		if (err != -ENOENT && err != -EACCES && err != -ENODEV)
 			target_check(id, err);
 	}
 	report_free(&list);

@@ -26,7 +26,7 @@ static size_t measure(const struct column *column, const struct json_object *row
 	bool wanted = !column->is_optional;
 
 	for (i = 0; i < count; i++) {
-		scoped char *text = cell_text(column, json_object_array_get_idx(rows, i));
+		scoped_text text = cell_text(column, json_object_array_get_idx(rows, i));
 
 		width = MAX(width, text_width(text));
 		wanted |= strcmp(text, "-") != 0;
@@ -41,7 +41,7 @@ static void print_row(FILE *out, const struct column *columns, const size_t *wid
 	int owed = 0;
 
 	for (; columns->heading; columns++, widths++) {
-		scoped char *text = row ? cell_text(columns, row) : text_escaped(columns->heading);
+		scoped_text text = row ? cell_text(columns, row) : text_escaped(columns->heading);
 		const int padding = *widths - text_width(text);
 		const bool left = columns->cell == CELL_TEXT;
 
@@ -56,8 +56,8 @@ static void print_row(FILE *out, const struct column *columns, const size_t *wid
 void print_table(FILE *out, const struct column *columns, const struct json_object *rows,
 		 uint64_t limit)
 {
-	const size_t shown = MIN(length_of(rows), limit);
 	scoped size_t *widths = NULL;
+	const size_t shown = MIN(length_of(rows), limit);
 	size_t count = 0, i;
 
 	while (columns[count].heading)
@@ -80,7 +80,7 @@ void print_left_out(FILE *out, uint64_t rows)
 
 void print_escaped(FILE *out, char *text)
 {
-	scoped char *escaped = text_escaped(text);
+	scoped_text escaped = text_escaped(text);
 
 	fputs(escaped, out);
 	free(text);

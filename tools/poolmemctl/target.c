@@ -18,7 +18,7 @@ bool sees_every_pool(void)
 		.target.kind = POOLMEM_TARGET_ID,
 	};
 
-	return device_call(POOLMEM_IOC_STATS, &stats) != EPERM;
+	return device_call(POOLMEM_IOC_STATS, &stats) != -EPERM;
 }
 
 static struct poolmem_target by_id(uint64_t id)
@@ -33,12 +33,12 @@ static int open_key(const char *path, int access, struct poolmem_target *target)
 	int fd;
 
 	if (stat(path, &file))
-		return errno;
+		return -errno;
 	if (!S_ISREG(file.st_mode))
-		return ENODEV;
+		return -ENODEV;
 	fd = open(path, access | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	*target = (struct poolmem_target){ .kind = POOLMEM_TARGET_KEY, .value = fd };
-	return fd < 0 ? errno : 0;
+	return fd < 0 ? -errno : 0;
 }
 
 static char *listed_path(uint64_t id)
@@ -65,7 +65,7 @@ struct poolmem_target target_open(const char *name, int access)
 {
 	const bool privileged = sees_every_pool();
 	struct poolmem_target target = {};
-	scoped char *path = NULL;
+	scoped_text path = NULL;
 	uint64_t id;
 	int err;
 
@@ -77,12 +77,12 @@ struct poolmem_target target_open(const char *name, int access)
 	}
 
 	err = open_key(name, access, &target);
-	if (err == EACCES || err == EPERM || err == EROFS)
+	if (err == -EACCES || err == -EPERM || err == -EROFS)
 		fail(STATUS_DENIED, "no permission to %s '%s': use sudo, or ask its owner",
 		     access == O_RDWR ? "write" : "read", name);
-	if (err == ENODEV)
+	if (err == -ENODEV)
 		fail(STATUS_NOT_FOUND, "'%s' is not a regular file, so it names no pool", name);
-	if (err == ENOENT || err == ENOTDIR)
+	if (err == -ENOENT || err == -ENOTDIR)
 		fail(STATUS_NOT_FOUND, "there is no file '%s'; see poolmemctl list", name);
 	target_check(name, err);
 	return target;
@@ -102,13 +102,13 @@ void target_close(const struct poolmem_target *target)
 
 void target_check(const char *name, int err)
 {
-	if (err == ENOENT)
+	if (err == -ENOENT)
 		fail(STATUS_NOT_FOUND, "no pool '%s' is open; see poolmemctl list", name);
-	if (err == EOVERFLOW)
+	if (err == -EOVERFLOW)
 		fail(STATUS_FAILED, "pool '%s' has too many buffers for this report; try show",
 		     name);
 	if (err)
-		fail(STATUS_FAILED, "pool '%s': %s", name, strerror(err));
+		fail(STATUS_FAILED, "pool '%s': %s", name, strerror(-err));
 }
 
 void target_report(const char *name, uint32_t types, struct report *report)

@@ -7,7 +7,7 @@
 /* @name is a path or an id, and @access O_RDONLY or O_RDWR. Fails with advice. */
 struct poolmem_target target_open(const char *name, int access);
 
-/* For a pool from the list, which may have gone since. Returns 0 or an errno. */
+/* For a pool from the list, which may have gone since. Returns 0 or a negative errno. */
 int target_open_listed(const struct poolmem_pool_record *pool, struct poolmem_target *target);
 void target_close(const struct poolmem_target *target);
 

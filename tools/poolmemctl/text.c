@@ -113,7 +113,7 @@ char *text_quoted(const char *text)
 
 void text_print_json(const char *json)
 {
-	scoped char *safe = rewrite(json, replace_in_json);
+	scoped_text safe = rewrite(json, replace_in_json);
 
 	fputs(safe, stdout);
 }

@@ -11,7 +11,7 @@
 #include "views.h"
 
 #define USUAL_ROWS	20
-#define TABLE_MARGIN	3	/* a blank line, the headings, and "... and more" */
+#define TABLE_MARGIN	2	/* a blank line and the headings */
 
 static const struct section {
 	const char *key;
@@ -31,14 +31,15 @@ static void put_changes(const struct json_object *pools, struct json_object **fi
 	for_each_item(pool, pools) {
 		for (i = 0; i < ARRAY_SIZE(sections); i++) {
 			for_each_item(holder, get(pool, sections[i].key)) {
-				scoped char *key = formatted("%s %zu %s", get_text(pool, "id"), i,
+				scoped_text key = formatted("%s %zu %s", get_text(pool, "id"), i,
 							     get_text(holder, "id"));
 				const uint64_t now = holder_bytes(holder);
 				const uint64_t first = get(*first_sizes, key) ?
 						       get_number(*first_sizes, key) : now;
 
 				put_number(sizes, key, first);
-				put(holder, "change_bytes", must(json_object_new_int64(now - first)));
+				put(holder, "change_bytes",
+				    must(json_object_new_int64(now - first)));
 			}
 		}
 	}
@@ -64,7 +65,7 @@ static struct json_object *gather(const struct json_object *pools, const char *k
 	return rows;
 }
 
-/* The most rows of each table with which all fit the screen; at least one. */
+/* The most rows of each table with which all fit the screen, a line for "more" included. */
 static uint64_t rows_that_fit(const size_t *lengths, size_t tables)
 {
 	const size_t room = screen_rows();
@@ -73,7 +74,7 @@ static uint64_t rows_that_fit(const size_t *lengths, size_t tables)
 	for (rows = room; rows > 1; rows--) {
 		for (i = 0, lines = 1; i < tables; i++)
 			if (lengths[i])
-				lines += MIN(lengths[i], rows) + TABLE_MARGIN - (lengths[i] <= rows);
+				lines += TABLE_MARGIN + MIN(lengths[i], rows + 1);
 		if (lines <= room)
 			break;
 	}
@@ -111,7 +112,7 @@ static void print_frame(FILE *out, const struct json_object *pools, const struct
 
 static void draw_frame(const struct json_object *pools, const struct options *options)
 {
-	scoped char *text = NULL;
+	scoped_text text = NULL;
 	size_t length;
 	FILE *out = must(open_memstream(&text, &length));
 

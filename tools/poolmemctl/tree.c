@@ -73,7 +73,8 @@ static struct tree_row *push_children(struct tree *tree, uint32_t parent, uint32
 
 	if (most)
 		qsort_r(children, count, sizeof(*children), compare_siblings, tree);
-	while (shown > most || (shown && retained_by(tree, children[shown - 1]) < limits->min_bytes)) {
+	while (shown > most ||
+	       (shown && retained_by(tree, children[shown - 1]) < limits->min_bytes)) {
 		rest.retained_bytes += retained_by(tree, children[--shown]);
 		rest.count++;
 	}
@@ -96,7 +97,7 @@ struct tree_row *tree_rows(const struct graph *graph, const struct tree_limits *
 	};
 	/* Each row stands for at least one node that no other does. */
 	struct tree_row *rows = new_array(struct tree_row, graph->count + 1), *top;
-	scoped struct tree_row *stack = new_array(struct tree_row, graph->count + 1);
+	struct tree_row *stack = new_array(struct tree_row, graph->count + 1);
 
 	group_children(&tree);
 	top = push_children(&tree, tree.root, 0, limits, stack);
@@ -107,6 +108,7 @@ struct tree_row *tree_rows(const struct graph *graph, const struct tree_limits *
 		if (row.kind != ROW_LEFT_OUT)
 			top = push_children(&tree, row.node, row.level + 1, limits, top);
 	}
+	free(stack);
 	free(tree.first_child);
 	free(tree.children);
 	return rows;

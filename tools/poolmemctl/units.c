@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <strings.h>
 
 #include "units.h"
@@ -16,8 +17,10 @@ struct size_text size_text(uint64_t bytes)
 	const char *prefix = prefixes;
 	struct size_text size;
 
-	for (; value >= 1023.95; value /= 1024)
+	while (value >= 1023.95) {
+		value /= 1024;
 		prefix++;
+	}
 	if (bytes < 1024)
 		snprintf(size.text, sizeof(size.text), "%u B", (unsigned int)bytes);
 	else
@@ -77,8 +80,8 @@ bool parse_duration(const char *text, int *ms)
 		value *= 60000;
 	else if (strcmp(unit, "ms") != 0)
 		return false;
-	if (value < 0.5 || value > INT_MAX)
+	if (value <= 0 || value > INT_MAX)
 		return false;
-	*ms = value + 0.5;
+	*ms = lroundl(value) ?: 1;
 	return true;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The tables that list, show and top share. Sizes come first, since a narrow screen cuts the end. */
+/* The tables that list, show and top share. A narrow screen cuts their last columns. */
 
 #include "describe.h"
 #include "target.h"
@@ -84,8 +84,8 @@ static void put_largest_holder(struct json_object *row, const struct json_object
 											   client;
 
 	if (holder_bytes(largest)) {
-		scoped char *name = holder_name(largest);
-		scoped char *text = formatted("%s %s", human(holder_bytes(largest)), name);
+		scoped_text name = holder_name(largest);
+		scoped_text text = formatted("%s %s", human(holder_bytes(largest)), name);
 
 		put_text(row, "largest", text);
 	}
@@ -103,7 +103,7 @@ void print_pools(FILE *out, const struct json_object *pools, uint64_t limit)
 
 	rows = new_list();
 	for_each_item(pool, pools) {
-		scoped char *name = pool_name(pool);
+		scoped_text name = pool_name(pool);
 		struct json_object *row = NULL;
 
 		json_object_deep_copy(get(pool, "totals"), &row, NULL);

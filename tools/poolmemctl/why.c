@@ -45,7 +45,7 @@ static struct json_object *describe_holder(struct paths *paths, uint32_t node,
 					   const struct options *options, bool *chosen)
 {
 	struct json_object *holder = describe_node(paths->graph, node), *list;
-	scoped char *name = node_name(paths->graph, node);
+	scoped_text name = node_name(paths->graph, node);
 
 	put_text(holder, "title", name);
 	put_number(holder, "path_count", paths->counts[node]);
@@ -115,7 +115,8 @@ static void print_answer(const struct json_object *answer)
 			print_path(path);
 		if (more)
 			printf("  ... and %s%ju more path%s (see --limit)\n",
-			       paths == UINT64_MAX ? "at least " : "", (uintmax_t)more, plural(more));
+			       paths == UINT64_MAX ? "at least " : "", (uintmax_t)more,
+			       plural(more));
 	}
 	print_left_out(stdout, count - length_of(get(answer, "holders")));
 }
