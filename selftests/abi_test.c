@@ -499,6 +499,7 @@ TEST(bad_pool_settings)
 
 TEST(asking_for_more_ram_than_there_is)
 {
+	uint64_t offsets[POOLMEM_MAX_BATCH];
 	const int fd = bare_open();
 
 	if (!in_test_vm())
@@ -508,6 +509,9 @@ TEST(asking_for_more_ram_than_there_is)
 	ASSERT_EQ(0, attach_error(fd, .budget = POOLMEM_MAX_BUDGET));
 	EXPECT_EQ(ENOMEM, error_of(raw(fd, ALLOC, alloc, .bytes = POOLMEM_MAX_BUDGET / 4,
 				       .flags = POOLMEM_ALLOC_COMMIT)));
+	EXPECT_EQ(ENOMEM, error_of(raw(fd, ALLOC, alloc, .bytes = 64 * MIB,
+				       .flags = POOLMEM_ALLOC_COMMIT, .count = POOLMEM_MAX_BATCH,
+				       .offsets = (uintptr_t)offsets)));
 	EXPECT_EQ(0, bare_totals(fd).used_bytes);
 	EXPECT_EQ(0, bare_totals(fd).resident_bytes);
 }
