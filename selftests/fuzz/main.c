@@ -74,7 +74,10 @@ static pid_t spawn_worker(void)
 static void choose_settings(void)
 {
 	board->can_inject = injection_enable();
-	knob_set_number(MODULE_KNOB("idle_ms"), one_of(20, 300, 3000, 3000));
+	/* Clearing huge pages is slow under emulation, so few rounds have them. */
+	if (!one_in(6))
+		knob_set("/sys/kernel/mm/transparent_hugepage/shmem_enabled", "deny");
+	knob_set_number(MODULE_KNOB("idle_ms"), one_of(100, 1000, 3000, 3000));
 	knob_set_number(MODULE_KNOB("cache_mib"), one_of(0, 1, 32, 32));
 	knob_set_number(MODULE_KNOB("depot_mib"), one_of(0, 1, 1024));
 	if (one_in(4)) {

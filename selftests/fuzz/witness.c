@@ -97,6 +97,8 @@ void witness_run(unsigned int pool, bool is_mortal)
 		.pool = open_pool_at(board->paths[pool], &options),
 		.claims = is_mortal ? private_claims : board->claims[pool],
 	};
+	const unsigned int alloc = _IOC_NR(POOLMEM_IOC_ALLOC);
+	const uint64_t allocs_before = board->calls[alloc];
 	const uint64_t life = is_mortal ? 1 + below(200) : 0;
 
 	witness.sender = poolmem_channel_open(witness.pool, WITNESS_CHANNEL, O_WRONLY | O_NONBLOCK,
@@ -114,7 +116,8 @@ void witness_run(unsigned int pool, bool is_mortal)
 			drain(&witness);
 		if (step == life)
 			die_soon();
-		if (!is_mortal && one_in(16))
-			usleep(below(100000));
+		/* It keeps pace with the workers, and so leaves them most of a slow machine. */
+		while (!is_mortal && 2 * step > board->calls[alloc] - allocs_before)
+			usleep(100000);
 	}
 }

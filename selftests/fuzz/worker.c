@@ -13,7 +13,7 @@
 #define FIRST_CLIENT_FD	48
 #define FIRST_END_FD	56
 
-#define MEAN_LIFE	200	/* in operations */
+#define MEAN_LIFE	120	/* in operations */
 #define PATIENCE_NS	2000000
 
 struct client clients[CLIENTS];
@@ -260,7 +260,7 @@ static void *run_thread(void *argument)
 void worker_run(void)
 {
 	static const struct sigaction interrupt = { .sa_handler = ignore };
-	const unsigned int threads = one_of(1, 1, 1, 2, 2, THREADS);
+	const unsigned int threads = one_in(4) ? 2 + below(THREADS - 1) : 1;
 	struct start starts[THREADS];
 	pthread_attr_t attributes;
 	pthread_t thread;
@@ -277,7 +277,7 @@ void worker_run(void)
 	open_client();
 	if (one_in(2))
 		command_run(clients, _IOC_NR(POOLMEM_IOC_CACHE_CREATE));
-	for (unsigned int i = below(5); i; i--)
+	for (unsigned int i = below(4); i; i--)
 		command_run(clients, _IOC_NR(POOLMEM_IOC_CHANNEL));
 
 	pthread_attr_init(&attributes);

@@ -10,13 +10,21 @@ static struct {
 } saved[MAX_KNOBS];
 static unsigned int saved_count;
 
+/* A file that lists its choices has the current one in brackets. */
+static char *copy_value(const char *text)
+{
+	const char *chosen = strchr(text, '[');
+
+	return chosen ? strndup(chosen + 1, strcspn(chosen + 1, "]")) : strdup(text);
+}
+
 void knob_set(const char *path, const char *value)
 {
 	const char *old = read_text("%s", path);
 
 	require(in_test_vm() && old && saved_count < MAX_KNOBS);
 	saved[saved_count].path = path;
-	saved[saved_count++].value = strdup(old);
+	saved[saved_count++].value = copy_value(old);
 	require(!write_text(value, "%s", path));
 }
 
