@@ -19,14 +19,33 @@ struct poolmem_backing {
 
 static struct vfsmount *mount;
 static bool has_huge_pages;
+static DEFINE_PER_CPU(struct work_struct, settle_work);
+
+/* Releasing a batch, even an empty one, first drains this CPU's LRU batches. */
+void poolmem_backing_settle_this_cpu(void)
+{
+	struct folio_batch batch;
+
+	folio_batch_init(&batch);
+	__folio_batch_release(&batch);
+}
+
+static void settle(struct work_struct *work)
+{
+	poolmem_backing_settle_this_cpu();
+}
 
 int poolmem_backing_init(void)
 {
 	struct file_system_type *tmpfs = get_fs_type("tmpfs");
 	char options[] = "huge=within_size";
+	int cpu;
 
 	if (!tmpfs)
 		return -ENODEV;
+
+	for_each_possible_cpu(cpu)
+		INIT_WORK(per_cpu_ptr(&settle_work, cpu), settle);
 
 	/* tmpfs refuses the option where the kernel or the CPU has no huge pages. */
 	mount = vfs_kern_mount(tmpfs, SB_KERNMOUNT, KBUILD_MODNAME, options);
@@ -40,6 +59,10 @@ int poolmem_backing_init(void)
 /* Mappings that outlive the module keep the mount. */
 void poolmem_backing_exit(void)
 {
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		cancel_work_sync(per_cpu_ptr(&settle_work, cpu));
 	mntput(mount);
 }
 
@@ -122,11 +145,19 @@ int poolmem_backing_map(struct poolmem_backing *backing, struct vm_area_struct *
 /* In steps, so that a large commit does not keep the inode locked against trimming. */
 int poolmem_backing_commit(struct poolmem_backing *backing, struct poolmem_range range)
 {
+	sigset_t blocked, before;
 	int err = 0;
 
+	/* Older kernels give up on any signal, so under a fast timer they would never finish. */
+	siginitsetinv(&blocked, sigmask(SIGKILL) | sigmask(SIGSTOP));
+	sigprocmask(SIG_BLOCK, &blocked, &before);
 	for (; !err && range.start < range.end; range.start += POOLMEM_CHUNK_SIZE)
 		err = vfs_fallocate(backing->file, FALLOC_FL_KEEP_SIZE, range.start,
 				    min_t(u64, range.end - range.start, POOLMEM_CHUNK_SIZE));
+	sigprocmask(SIG_SETMASK, &before, NULL);
+
+	if (err == -EINTR)
+		return -ERESTARTNOINTR;
 	return err == -ENOSPC ? -ENOMEM : err;
 }
 
@@ -237,26 +268,16 @@ bool poolmem_backing_punch(struct poolmem_backing *backing, struct poolmem_range
 	return complete;
 }
 
-/* Releasing a batch, even an empty one, first drains this CPU's LRU batches. */
-void poolmem_backing_settle_this_cpu(void)
-{
-	struct folio_batch batch;
-
-	folio_batch_init(&batch);
-	__folio_batch_release(&batch);
-}
-
-static long settle(void *unused)
-{
-	poolmem_backing_settle_this_cpu();
-	return 0;
-}
-
-/* Isolated CPUs are left alone, and so is one that goes offline meanwhile: that drains it. */
+/* It does not wait, since a real-time thread may never yield, and leaves isolated CPUs alone. */
 void poolmem_backing_settle_all_cpus(void)
 {
 	int cpu;
 
+	/* These keep the CPUs online and the mask in place, and nest under any lock. */
+	preempt_disable();
+	rcu_read_lock();
 	for_each_cpu_and(cpu, cpu_online_mask, housekeeping_cpumask(HK_TYPE_DOMAIN))
-		work_on_cpu(cpu, settle, NULL);
+		schedule_work_on(cpu, per_cpu_ptr(&settle_work, cpu));
+	rcu_read_unlock();
+	preempt_enable();
 }

@@ -70,7 +70,7 @@ bool poolmem_key_is_visible(const struct poolmem_key *key)
 	bool visible = false;
 	struct path path;
 
-	if (!IS_ERR(name) && !kern_path(name, 0, &path)) {
+	if (!IS_ERR(name) && !d_unlinked(key->path.dentry) && !kern_path(name, 0, &path)) {
 		visible = d_inode(path.dentry) == key->inode && !path_permission(&path, MAY_READ);
 		path_put(&path);
 	}

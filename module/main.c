@@ -33,7 +33,7 @@ static const struct kernel_param_ops setting_ops = {
 	MODULE_PARM_DESC(name, description)
 
 SETTING(max_pools, "Pools that one user may have created");
-SETTING(max_clients, "Clients of one pool");
+SETTING(max_clients, "Open clients of one pool");
 SETTING(max_accounts, "Accounts in one pool");
 SETTING(max_channels, "Channels in one pool");
 SETTING(max_links, "Links in one pool");

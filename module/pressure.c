@@ -7,26 +7,9 @@
 #include "core/trim.h"
 #include "pressure.h"
 
-#define LEAST_INTERVAL		(HZ / 4)
 #define SHORT_BELOW_SHARE	8	/* of RAM */
 
 static struct shrinker *shrinker;
-static unsigned long last_trim;
-
-static void trim_pools(struct work_struct *work)
-{
-	struct poolmem_pool *pool;
-	unsigned long id = 0;
-
-	while ((pool = poolmem_registry_next(&id))) {
-		if (poolmem_trim_estimate(pool))
-			poolmem_trim_all(pool);
-		poolmem_pool_put(pool);
-	}
-	WRITE_ONCE(last_trim, jiffies);
-}
-
-static DECLARE_DELAYED_WORK(trim_work, trim_pools);
 
 /* Reclaim also runs whenever the page cache is full, and a steady load must not pay for that. */
 static bool is_routine_reclaim(void)
@@ -42,12 +25,10 @@ static unsigned long count_free_pages(struct shrinker *unused, struct shrink_con
 	return poolmem_registry_try_sum(poolmem_trim_estimate) >> PAGE_SHIFT;
 }
 
-/* Reclaim may be entered with a pool's locks held, so the work is left to another thread. */
+/* Reclaim may be entered with a pool's locks held, so the work is left to other threads. */
 static unsigned long start_trimming(struct shrinker *unused, struct shrink_control *control)
 {
-	const bool is_rested = jiffies - READ_ONCE(last_trim) > LEAST_INTERVAL;
-
-	queue_delayed_work(poolmem_workqueue, &trim_work, is_rested ? 0 : LEAST_INTERVAL);
+	poolmem_registry_try_sum(poolmem_trim_under_pressure);
 	return 0;
 }
 
@@ -70,5 +51,4 @@ int poolmem_pressure_init(void)
 void poolmem_pressure_exit(void)
 {
 	shrinker_free(shrinker);
-	cancel_delayed_work_sync(&trim_work);
 }

@@ -163,13 +163,6 @@ static int squeeze_and_take(struct poolmem_client *client, const struct order *o
 	return err;
 }
 
-static s32 time_left(s32 timeout_ms, u64 began_ns)
-{
-	const u64 spent_ms = div_u64(ktime_get_ns() - began_ns, NSEC_PER_MSEC);
-
-	return timeout_ms < 0 ? timeout_ms : timeout_ms - (s32)min_t(u64, spent_ms, timeout_ms);
-}
-
 /*
  * A small range, such as a preallocated pool's, can run out before the budget.
  * A patient caller then waits for a free. One that others' allocations hide
@@ -183,7 +176,7 @@ static int take_patiently(struct poolmem_client *client, const struct order *ord
 
 	while (err == -ERANGE) {
 		const u64 room = poolmem_budget_room(pool);
-		const s32 left = time_left(timeout_ms, began);
+		const s32 left = poolmem_charge_time_left(timeout_ms, began);
 
 		err = squeeze_and_take(client, order);
 		if (err != -ERANGE && (err != -ENOMEM || !left))
@@ -193,8 +186,9 @@ static int take_patiently(struct poolmem_client *client, const struct order *ord
 			return timeout_ms && !left ? -ETIMEDOUT : -ENOMEM;
 		}
 		err = poolmem_charge_await_room(pool, room, min_t(u32, left, LOOK_AGAIN_MS));
-		if (err != -EINTR)
-			err = charge_and_take(client, order, time_left(timeout_ms, began) ?: 1);
+		if (err != -ERESTARTNOHAND)
+			err = charge_and_take(client, order,
+					      poolmem_charge_time_left(timeout_ms, began) ?: 1);
 	}
 	return err;
 }

@@ -105,6 +105,20 @@ static void set_bars(const struct poolmem_waiter *waiter, bool barred)
 		level->barred = barred;
 }
 
+/* One that others' guarantees leave no room for must not hold up everyone else meanwhile. */
+static bool could_ever_fit(const struct poolmem_waiter *waiter)
+{
+	const struct poolmem_account *level;
+	u64 own = 0;
+
+	for (level = waiter->account; level; level = level->parent) {
+		if (waiter->bytes > level->limit - (level->promised - own))
+			return false;
+		own = level->guarantee;
+	}
+	return true;
+}
+
 static void remove_waiter(struct poolmem_budget *budget, struct poolmem_waiter *waiter)
 {
 	set_bars(waiter, false);
@@ -132,7 +146,8 @@ static void serve(struct poolmem_pool *pool)
 		shortage_moved |= short_at && waiter->short_at && short_at != waiter->short_at;
 		set_shortage(waiter, short_at);
 		if (short_at) {
-			set_bars(waiter, true);
+			if (could_ever_fit(waiter))
+				set_bars(waiter, true);
 			bits |= short_at->bit;
 			continue;
 		}
@@ -152,7 +167,7 @@ static void serve(struct poolmem_pool *pool)
 static void credit(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes)
 {
 	adjust(account, -(s64)bytes);
-	if (pool->budget.waiter_count)
+	if (poolmem_account_is_starved(account))
 		serve(pool);
 }
 
@@ -188,6 +203,7 @@ struct poolmem_account *poolmem_account_create(struct poolmem_pool *pool,
 	account->parent = parent;
 	account->limit = limit ?: POOLMEM_NO_LIMIT;
 	account->guarantee = guarantee;
+	parent->promised += guarantee;
 	account->ceiling = min(account->limit, parent->ceiling);
 	account->bit = take_bit(budget);
 	account->lineage = account->bit | parent->lineage;
@@ -218,8 +234,9 @@ void poolmem_account_leave(struct poolmem_pool *pool, struct poolmem_account *ac
 	for (level = account; level; level = level->parent) {
 		const u64 unused = level->guarantee - min(level->guarantee, level->charged);
 
-		if (--level->clients)
+		if (--level->clients || !level->guarantee)
 			continue;
+		level->parent->promised -= level->guarantee;
 		level->guarantee = 0;
 		credit(pool, level->parent, unused);
 	}

@@ -29,11 +29,16 @@ static int sleep_on(struct poolmem_waiter *waiter, s32 timeout_ms)
 	const long timeout = timeout_ms < 0 ? MAX_SCHEDULE_TIMEOUT :
 			     (long)min_t(unsigned long, msecs_to_jiffies(timeout_ms) + 1, LONG_MAX);
 
-	if (wait_event_interruptible_timeout(*waiter->wake, poolmem_waiter_is_served(waiter),
-					     timeout) >= 0)
-		return -ETIMEDOUT;
-	/* Like poll(), a wait never restarts after a handler; a timed one would start over. */
-	return timeout_ms < 0 ? -ERESTARTNOHAND : -EINTR;
+	/* Like poll(), it goes on after a stop or a freeze, but never after a handler. */
+	return wait_event_interruptible_timeout(*waiter->wake, poolmem_waiter_is_served(waiter),
+						timeout) < 0 ? -ERESTARTNOHAND : -ETIMEDOUT;
+}
+
+s32 poolmem_charge_time_left(s32 timeout_ms, u64 began_ns)
+{
+	const u64 spent_ms = div_u64(ktime_get_ns() - began_ns, NSEC_PER_MSEC);
+
+	return timeout_ms < 0 ? timeout_ms : timeout_ms - (s32)min_t(u64, spent_ms, timeout_ms);
 }
 
 static int wait_for_bytes(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes,

@@ -8,6 +8,8 @@
 int __must_check poolmem_charge(struct poolmem_pool *pool, struct poolmem_account *account,
 				u64 bytes, s32 timeout_ms);
 
+s32 poolmem_charge_time_left(s32 timeout_ms, u64 began_ns);
+
 /* Waits until the pool's budget has more than @room left, but takes none. */
 int __must_check poolmem_charge_await_room(struct poolmem_pool *pool, u64 room, s32 timeout_ms);
 

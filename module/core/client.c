@@ -117,7 +117,6 @@ void poolmem_client_strike(struct poolmem_client *client)
 	lockdep_assert_held(&pool->clients_lock);
 
 	xa_erase(&pool->clients, client->id);
-	pool->client_count--;
 	atomic64_add(atomic64_read(&client->ioctls), &pool->counters.ioctls_of_departed);
 }
 

@@ -27,6 +27,7 @@ struct poolmem_client {
 	bool awaits_barrier;		/* a recall of its caches is under way */
 	bool is_closed;
 	unsigned long closed_at;
+	unsigned long next_look;
 	u64 held_back_bytes;
 
 	atomic64_t account_bits;	/* the lineages of all that it has held */

@@ -52,6 +52,18 @@ static int reply(const struct call *call)
 	return copy_to_user(call->user, &call->arg, call->size) ? -EFAULT : 0;
 }
 
+/* A wait that is restarted reads its argument again, and must find only the time that is left. */
+static int run_timed(struct call *call, int (*run)(struct call *), s32 *timeout_ms)
+{
+	const u64 began = *timeout_ms > 0 ? ktime_get_ns() : 0;
+	const int err = run(call);
+
+	if (err != -ERESTARTNOHAND || *timeout_ms <= 0)
+		return err;
+	*timeout_ms = poolmem_charge_time_left(*timeout_ms, began) ?: 1;
+	return reply(call) ? -EINTR : err;
+}
+
 static bool is_terminated(const char *text, size_t size)
 {
 	return memchr(text, '\0', size);
@@ -184,7 +196,7 @@ static int alloc_and_reply(struct call *call, u64 *offsets, unsigned int count)
 	return err;
 }
 
-static int do_alloc(struct call *call)
+static int allocate(struct call *call)
 {
 	const unsigned int count = call->arg.alloc.count;
 	int err = check_alloc(&call->arg.alloc);
@@ -204,6 +216,11 @@ static int do_alloc(struct call *call)
 	err = alloc_and_reply(call, offsets, count);
 	kvfree(offsets);
 	return err;
+}
+
+static int do_alloc(struct call *call)
+{
+	return run_timed(call, allocate, &call->arg.alloc.timeout_ms);
 }
 
 static int do_free(struct call *call)
@@ -296,13 +313,18 @@ static int do_held(struct call *call)
 	return err;
 }
 
-static int do_reserve(struct call *call)
+static int reserve(struct call *call)
 {
 	const struct poolmem_ioc_bytes *request = &call->arg.bytes;
 
 	if (request->reserved)
 		return -EINVAL;
 	return poolmem_charge_reserve(call->client, request->bytes, request->timeout_ms);
+}
+
+static int do_reserve(struct call *call)
+{
+	return run_timed(call, reserve, &call->arg.bytes.timeout_ms);
 }
 
 static int do_unreserve(struct call *call)

@@ -28,7 +28,7 @@ bool poolmem_backing_punch(struct poolmem_backing *backing, struct poolmem_range
  */
 bool poolmem_backing_find_busy(struct poolmem_backing *backing, struct poolmem_range *range);
 
-/* Fresh pages look busy until the CPU that made them has done this. */
+/* Fresh pages look busy until the CPU that made them has settled. The second only asks. */
 void poolmem_backing_settle_this_cpu(void);
 void poolmem_backing_settle_all_cpus(void);
 

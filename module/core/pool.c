@@ -36,6 +36,7 @@ static void stop_work(struct poolmem_pool *pool)
 {
 	cancel_delayed_work_sync(&pool->reap_work);
 	cancel_delayed_work_sync(&pool->orphan_work);
+	cancel_delayed_work_sync(&pool->pressure_work);
 	cancel_delayed_work_sync(&pool->idle_work);
 	cancel_work_sync(&pool->recall_work);
 }
@@ -123,6 +124,7 @@ struct poolmem_pool *poolmem_pool_create(const struct poolmem_ioc_attach *option
 	INIT_DELAYED_WORK(&pool->idle_work, poolmem_idle_work);
 	INIT_DELAYED_WORK(&pool->reap_work, poolmem_teardown_work);
 	INIT_DELAYED_WORK(&pool->orphan_work, poolmem_trim_orphans);
+	INIT_DELAYED_WORK(&pool->pressure_work, poolmem_trim_pressure_work);
 	INIT_WORK(&pool->recall_work, poolmem_recall_work);
 
 	err = build(pool, options);

@@ -47,7 +47,8 @@ struct poolmem_pool {
 	struct mutex clients_lock;	/* @clients; also lets one recall run at a time */
 	struct xarray clients;
 	u32 next_client;
-	unsigned int client_count;
+	unsigned int client_count;	/* of those that are open */
+	unsigned long reap_due;
 
 	struct mutex channels_lock;	/* @channels, and who may open or end one */
 	struct xarray channels;
@@ -62,6 +63,8 @@ struct poolmem_pool {
 	struct delayed_work idle_work;
 	struct delayed_work reap_work;
 	struct delayed_work orphan_work;
+	struct delayed_work pressure_work;
+	unsigned long pressed_at;
 	struct work_struct recall_work;
 
 	struct poolmem_counters counters;

@@ -199,7 +199,7 @@ struct poolmem_pool *poolmem_registry_next(unsigned long *id)
 	return pool;
 }
 
-u64 poolmem_registry_try_sum(u64 (*measure)(const struct poolmem_pool *))
+u64 poolmem_registry_try_sum(u64 (*measure)(struct poolmem_pool *))
 {
 	struct poolmem_pool *pool;
 	unsigned long id;

@@ -23,6 +23,6 @@ struct poolmem_pool *poolmem_registry_get(u32 id);
 struct poolmem_pool *poolmem_registry_next(unsigned long *id);
 
 /* Adds up @measure over all pools without sleeping; 0 if the registry is busy. */
-u64 poolmem_registry_try_sum(u64 (*measure)(const struct poolmem_pool *));
+u64 poolmem_registry_try_sum(u64 (*measure)(struct poolmem_pool *));
 
 #endif

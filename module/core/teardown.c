@@ -118,49 +118,69 @@ static bool reclaim(struct poolmem_client *client, bool mind_io)
 	return list_empty(&client->holds);
 }
 
-static void look_again(struct poolmem_pool *pool, unsigned long waited)
+/* The longer a client has waited, the less often it is worth a look. */
+static void plan_next_look(struct poolmem_client *client)
 {
-	const unsigned long pause = clamp(waited / 2, msecs_to_jiffies(FIRST_LOOK_MS),
-					  msecs_to_jiffies(LONGEST_PAUSE_MS));
+	const unsigned long waited = jiffies - client->closed_at;
 
-	if (!READ_ONCE(pool->is_dying))
-		mod_delayed_work(poolmem_workqueue, &pool->reap_work, pause);
+	client->next_look = jiffies + clamp(waited / 2, msecs_to_jiffies(FIRST_LOOK_MS),
+					    msecs_to_jiffies(LONGEST_PAUSE_MS));
+	poolmem_backing_settle_all_cpus();
+}
+
+/* It only ever moves the work earlier, or a stream of closes would put it off for good. */
+static void reap_by(struct poolmem_pool *pool, unsigned long due)
+{
+	const long delay = due - jiffies;
+
+	lockdep_assert_held(&pool->clients_lock);
+
+	if (READ_ONCE(pool->is_dying) ||
+	    (delayed_work_pending(&pool->reap_work) && time_after_eq(due, pool->reap_due)))
+		return;
+	pool->reap_due = due;
+	mod_delayed_work(poolmem_workqueue, &pool->reap_work, max(0L, delay));
+}
+
+/* The last look is the last one that is sure to come within the time allowed. */
+static bool look_at(struct poolmem_client *client, bool all)
+{
+	const unsigned long waited = jiffies - client->closed_at;
+	const bool may_wait = waited + msecs_to_jiffies(LONGEST_PAUSE_MS) <
+			      msecs_to_jiffies(poolmem_setting(hold_back_ms));
+	bool done;
+
+	mutex_lock(&client->lock);
+	done = reclaim(client, may_wait && !all);
+	mutex_unlock(&client->lock);
+	if (!done)
+		plan_next_look(client);
+	return done;
 }
 
 void poolmem_teardown_reap(struct poolmem_pool *pool, bool all)
 {
-	const unsigned long longest = msecs_to_jiffies(poolmem_setting(hold_back_ms));
-	unsigned long id, least_waited = ULONG_MAX;
 	struct poolmem_client *client;
+	unsigned long id;
 
 	mutex_lock(&pool->clients_lock);
 	xa_for_each(&pool->clients, id, client) {
-		unsigned long waited;
-		bool done;
-
+		cond_resched();
 		if (!client->is_closed)
 			continue;
 
-		waited = jiffies - client->closed_at;
-		mutex_lock(&client->lock);
-		done = reclaim(client, !all &&
-				       waited + msecs_to_jiffies(LONGEST_PAUSE_MS) < longest);
-		mutex_unlock(&client->lock);
-		if (done) {
+		if ((all || time_after_eq(jiffies, client->next_look)) && look_at(client, all)) {
 			poolmem_client_strike(client);
 			poolmem_client_destroy(client);
 		} else {
-			least_waited = min(least_waited, waited);
+			reap_by(pool, client->next_look);
 		}
 	}
-	if (least_waited != ULONG_MAX)
-		look_again(pool, least_waited);
 	mutex_unlock(&pool->clients_lock);
 }
 
 void poolmem_teardown_work(struct work_struct *work)
 {
-	poolmem_backing_settle_all_cpus();
 	poolmem_teardown_reap(container_of(to_delayed_work(work), struct poolmem_pool, reap_work),
 			      false);
 }
@@ -204,6 +224,7 @@ void poolmem_teardown_close(struct poolmem_client *client, bool may_have_io)
 	/* Once this lock is dropped, a client that is not done belongs to the reaper. */
 	mutex_lock(&pool->clients_lock);
 	poolmem_account_leave(pool, client->account);
+	pool->client_count--;
 	if (done) {
 		poolmem_client_strike(client);
 		poolmem_client_destroy(client);
@@ -211,7 +232,8 @@ void poolmem_teardown_close(struct poolmem_client *client, bool may_have_io)
 		client->account = NULL;
 		client->is_closed = true;
 		client->closed_at = jiffies;
-		look_again(pool, 0);
+		plan_next_look(client);
+		reap_by(pool, client->next_look);
 	}
 	mutex_unlock(&pool->clients_lock);
 	poolmem_pool_put(pool);

@@ -13,8 +13,10 @@
 #include "recall.h"
 
 /* Pages that stay busy, such as fixed buffers, must not keep the timer running for ever. */
-#define MAX_RETRIES	20
-#define ORPHAN_DELAY_MS	10
+#define MAX_RETRIES		20
+
+#define ORPHAN_DELAY_MS		10
+#define PRESSURE_REST_MS	250
 
 struct trim {
 	bool all;
@@ -176,7 +178,7 @@ static void trim_regions(struct poolmem_pool *pool, struct trim *trim)
 
 static bool has_dirty_regions(const struct poolmem_pool *pool)
 {
-	return !bitmap_empty(pool->space.dirty, pool->space.count);
+	return !bitmap_empty(pool->space.dirty, poolmem_space_made(&pool->space));
 }
 
 static void trim_and_rearm(struct poolmem_pool *pool, struct trim *trim)
@@ -237,17 +239,37 @@ bool poolmem_trim_idle(struct poolmem_pool *pool, unsigned long age)
 	return has_dirty_regions(pool);
 }
 
-u64 poolmem_trim_estimate(const struct poolmem_pool *pool)
+u64 poolmem_trim_estimate(struct poolmem_pool *pool)
 {
 	const u64 resident = poolmem_backing_resident(pool->backing);
 	const u64 allocated = atomic64_read(&pool->allocated_bytes);
-	u64 recently_freed;
+	u64 recently_freed = 0;
 
 	if (!poolmem_pool_trims(pool))
 		return 0;
 
 	/* Buffers that were never touched hide free pages from the difference. */
-	recently_freed = (u64)bitmap_weight(pool->space.dirty, pool->space.count) *
-			 POOLMEM_UNIT_SIZE;
-	return max(resident - min(resident, allocated), min(resident, recently_freed));
+	if (delayed_work_pending(&pool->idle_work))
+		recently_freed = min_t(u64, resident, POOLMEM_CHUNK_SIZE);
+	return max(resident - min(resident, allocated), recently_freed);
+}
+
+u64 poolmem_trim_under_pressure(struct poolmem_pool *pool)
+{
+	const unsigned long rest = msecs_to_jiffies(PRESSURE_REST_MS);
+	const u64 estimate = poolmem_trim_estimate(pool);
+
+	if (estimate)
+		queue_delayed_work(poolmem_workqueue, &pool->pressure_work,
+				   jiffies - READ_ONCE(pool->pressed_at) < rest ? rest : 0);
+	return estimate;
+}
+
+void poolmem_trim_pressure_work(struct work_struct *work)
+{
+	struct poolmem_pool *pool = container_of(to_delayed_work(work), typeof(*pool),
+						 pressure_work);
+
+	poolmem_trim_all(pool);
+	WRITE_ONCE(pool->pressed_at, jiffies);
 }

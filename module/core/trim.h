@@ -17,7 +17,9 @@ void poolmem_trim_left_by(struct poolmem_pool *pool, u32 client);
 void poolmem_trim_orphans_soon(struct poolmem_pool *pool);
 void poolmem_trim_orphans(struct work_struct *work);
 
-/* A guess at what poolmem_trim_all() would give back. It takes no lock. */
-u64 poolmem_trim_estimate(const struct poolmem_pool *pool);
+/* For reclaim, these two take no lock: a guess at what a trim would give back, and its start. */
+u64 poolmem_trim_estimate(struct poolmem_pool *pool);
+u64 poolmem_trim_under_pressure(struct poolmem_pool *pool);
+void poolmem_trim_pressure_work(struct work_struct *work);
 
 #endif

@@ -210,7 +210,8 @@ struct poolmem_ioc_invite {
  * @flags: POOLMEM_ALLOC_*; REFILL goes with no other flag, batch or alignment
  * @bytes: the size of each buffer
  * @alignment: 0, or a power of two up to POOLMEM_MAX_ALIGNMENT
- * @timeout_ms: how long to wait for budget; 0: not at all; negative: for ever
+ * @timeout_ms: how long to wait for room; 0: not at all; negative: for ever.
+ *	A signal leaves the rest of the time here.
  * @cache: the calling thread's cache, or 0
  * @count: 0 for one buffer, or the length of a batch, up to POOLMEM_MAX_BATCH
  * @offsets: for a batch, the address of __u64[@count]; else 0
