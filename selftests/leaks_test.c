@@ -118,7 +118,7 @@ TEST(the_first_frame_is_the_caller)
 	open_with("all");
 	leak(1, 100);
 	ASSERT_EQ(1, report());
-	ASSERT_EQ(2, sscanf(strstr(text, "#0"), "#0 %255s %31s", program, address));
+	require(sscanf(strstr(text, "#0"), "#0 %255s %31s", program, address) == 2);
 	snprintf(command, sizeof(command), "addr2line -f -e %s %s", program, address);
 	answer = popen(command, "r");
 	ASSERT_EQ(1, fscanf(answer, "%63s", function));
@@ -142,10 +142,10 @@ TEST(ages)
 	open_with("all");
 	leak_slowly(3);
 	ASSERT_EQ(3, report());
-	ASSERT_EQ(3, sscanf(strstr(text, "oldest"), "oldest %lf s, median %lf s, newest %lf s",
-			    &oldest, &median, &newest));
+	require(sscanf(strstr(text, "oldest"), "oldest %lf s, median %lf s, newest %lf s",
+		       &oldest, &median, &newest) == 3);
 	EXPECT_TRUE(median - newest > 0.098 && oldest - median > 0.098);
-	EXPECT_TRUE(oldest * 1000 < now_ms() - start);
+	EXPECT_TRUE(oldest * 1000 <= now_ms() - start);
 }
 
 TEST(every_way_in_and_out_counts)

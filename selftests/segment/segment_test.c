@@ -103,28 +103,29 @@ static void spell(unsigned char *bytes, uint64_t bits, size_t width, bool big_en
 	}											\
 } while (0)
 
-#define TEST_VALUES(name, type, sample, bits)					\
-TEST_F(segment, name)								\
-{										\
+#define CHECK_ORDERS(name, type, sample, bits) do {				\
 	CHECK_VALUE(name, type, sample, bits, BYTE_ORDER == BIG_ENDIAN);	\
 	CHECK_VALUE(name##le, type, sample, bits, false);			\
 	CHECK_VALUE(name##be, type, sample, bits, true);			\
-}
+} while (0)
 
-TEST_F(segment, single_bytes)
+TEST_F(segment, integers)
 {
 	CHECK_VALUE(u8, uint8_t, 0xf1, 0xf1, false);
 	CHECK_VALUE(i8, int8_t, -2, 0xfe, false);
+	CHECK_ORDERS(u16, uint16_t, 0xf102, 0xf102);
+	CHECK_ORDERS(i16, int16_t, -2, 0xfffe);
+	CHECK_ORDERS(u32, uint32_t, 0xf1020304, 0xf1020304);
+	CHECK_ORDERS(i32, int32_t, -2, 0xfffffffe);
+	CHECK_ORDERS(u64, uint64_t, 0xf102030405060708, 0xf102030405060708);
+	CHECK_ORDERS(i64, int64_t, -2, 0xfffffffffffffffe);
 }
 
-TEST_VALUES(u16, uint16_t, 0xf102, 0xf102)
-TEST_VALUES(i16, int16_t, -2, 0xfffe)
-TEST_VALUES(u32, uint32_t, 0xf1020304, 0xf1020304)
-TEST_VALUES(i32, int32_t, -2, 0xfffffffe)
-TEST_VALUES(u64, uint64_t, 0xf102030405060708, 0xf102030405060708)
-TEST_VALUES(i64, int64_t, -2, 0xfffffffffffffffe)
-TEST_VALUES(f32, float, (float)M_PI, 0x40490fdb)
-TEST_VALUES(f64, double, M_PI, 0x400921fb54442d18)
+TEST_F(segment, floats)
+{
+	CHECK_ORDERS(f32, float, (float)M_PI, 0x40490fdb);
+	CHECK_ORDERS(f64, double, M_PI, 0x400921fb54442d18);
+}
 
 TEST_F(segment, a_nan_keeps_its_bits)
 {

@@ -14,7 +14,7 @@
 #define ROUND_BYTES	(8 * MIB)
 
 /* Each loop is called through a pointer, so the compiler knows neither the size nor the length. */
-#define LOOP static __attribute__((noinline, aligned(64))) uint64_t
+#define LOOP __attribute__((noinline, aligned(64)))
 
 struct subject {
 	struct poolmem_segment segment;
@@ -30,7 +30,7 @@ struct pair {
 };
 
 #define DEFINE_LOOPS(bits, order)								\
-LOOP raw_get_##bits##order(const struct subject *subject)					\
+static LOOP uint64_t raw_get_##bits##order(const struct subject *subject)			\
 {												\
 	const unsigned char *raw = subject->raw;						\
 	const size_t length = subject->length;							\
@@ -43,7 +43,7 @@ LOOP raw_get_##bits##order(const struct subject *subject)					\
 	}											\
 	return sum;										\
 }												\
-LOOP checked_get_##bits##order(const struct subject *subject)					\
+static LOOP uint64_t checked_get_##bits##order(const struct subject *subject)			\
 {												\
 	const size_t length = subject->length;							\
 	uint##bits##_t value;									\
@@ -55,7 +55,7 @@ LOOP checked_get_##bits##order(const struct subject *subject)					\
 	}											\
 	return sum;										\
 }												\
-LOOP raw_put_##bits##order(const struct subject *subject)					\
+static LOOP uint64_t raw_put_##bits##order(const struct subject *subject)			\
 {												\
 	unsigned char *raw = subject->raw;							\
 	const size_t length = subject->length;							\
@@ -67,7 +67,7 @@ LOOP raw_put_##bits##order(const struct subject *subject)					\
 	}											\
 	return 0;										\
 }												\
-LOOP checked_put_##bits##order(const struct subject *subject)					\
+static LOOP uint64_t checked_put_##bits##order(const struct subject *subject)			\
 {												\
 	const size_t length = subject->length;							\
 												\

@@ -14,6 +14,7 @@ struct pm_cache {
 	unsigned int retry_in;			/* calls until it is asked again */
 	struct pm_thread *thread;
 	struct pm_cache *next_of_thread;
+
 	LIST_ENTRY(pm_cache) of_pool;
 };
 

@@ -4,13 +4,13 @@
 
 #include "poison.h"
 
-#if __has_include(<valgrind/memcheck.h>)
+#if __has_include("valgrind/memcheck.h")
 #include <valgrind/memcheck.h>
 #define tell_memcheck(request) request
 #define ask_memcheck(request) (request)
 #else
-#define tell_memcheck(request)
-#define ask_memcheck(request) 0
+#define tell_memcheck(...)
+#define ask_memcheck(...) 0
 #endif
 
 /* These are there only if the program was built with -fsanitize=address. */

@@ -23,7 +23,7 @@ static inline int pm_segment_check(const struct poolmem_segment *segment, size_t
 {
 	const int error = poolmem_segment_error_(segment, offset, length, writes);
 
-	return error ? pm_fail(error) : 0;
+	return error ? pm_fail(-error) : 0;
 }
 
 #pragma GCC visibility pop

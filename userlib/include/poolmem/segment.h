@@ -30,10 +30,11 @@
 extern "C" {
 #endif
 
-/* The library defines this as nothing, and so exports the same functions. */
-#ifndef POOLMEM_INLINE
-#define POOLMEM_INLINE static inline
+/* The library defines this as extern, and so exports the same functions. */
+#ifndef POOLMEM_LINKAGE_
+#define POOLMEM_LINKAGE_ static
 #endif
+#define POOLMEM_INLINE_ inline
 
 /* Segments */
 
@@ -190,23 +191,25 @@ uint64_t poolmem_input_remaining(const struct poolmem_input *input);
  * All but the first two also come with le or be after them, as in u32be.
  */
 
-#define POOLMEM_HELPER_ static inline __attribute__((__always_inline__))
+#define POOLMEM_ALWAYS_ __attribute__((__always_inline__))
 
-/* Why the segment would refuse an access, or 0. */
-POOLMEM_HELPER_ int poolmem_segment_error_(const struct poolmem_segment *segment, size_t offset,
-					   size_t length, int writes)
+/* Why the segment would refuse an access, as a negative errno, or 0. */
+static inline POOLMEM_ALWAYS_ int
+poolmem_segment_error_(const struct poolmem_segment *segment, size_t offset,
+		       size_t length, int writes)
 {
 	if (!(__atomic_load_n(&segment->state, __ATOMIC_RELAXED) & 1))
-		return ESTALE;
+		return -ESTALE;
 	if (writes && (segment->flags & POOLMEM_READ_ONLY))
-		return EROFS;
+		return -EROFS;
 	if (length > SIZE_MAX - offset)
-		return EOVERFLOW;
-	return offset + length > segment->size ? ERANGE : 0;
+		return -EOVERFLOW;
+	return offset + length > segment->size ? -ERANGE : 0;
 }
 
-POOLMEM_HELPER_ int poolmem_segment_refuses_(const struct poolmem_segment *segment, size_t offset,
-					     unsigned int width, int writes)
+static inline POOLMEM_ALWAYS_ int
+poolmem_segment_refuses_(const struct poolmem_segment *segment, size_t offset,
+			 unsigned int width, int writes)
 {
 	const size_t *limits = writes ? segment->put_limits : segment->get_limits;
 	int error;
@@ -214,11 +217,12 @@ POOLMEM_HELPER_ int poolmem_segment_refuses_(const struct poolmem_segment *segme
 	if (__builtin_expect(offset < limits[__builtin_ctz(width)], 1))
 		return 0;
 	error = poolmem_segment_error_(segment, offset, width, writes);
-	errno = error ? error : ESTALE;
+	errno = error ? -error : ESTALE;
 	return 1;
 }
 
-POOLMEM_HELPER_ void poolmem_move_(void *to, const void *from, unsigned int width, int order)
+static inline POOLMEM_ALWAYS_ void
+poolmem_move_(void *to, const void *from, unsigned int width, int order)
 {
 	uint16_t bits16;
 	uint32_t bits32;
@@ -241,8 +245,9 @@ POOLMEM_HELPER_ void poolmem_move_(void *to, const void *from, unsigned int widt
 	}
 }
 
-POOLMEM_HELPER_ int poolmem_segment_get_(const struct poolmem_segment *segment, size_t offset,
-					 void *value, unsigned int width, int order)
+static inline POOLMEM_ALWAYS_ int
+poolmem_segment_get_(const struct poolmem_segment *segment, size_t offset,
+		     void *value, unsigned int width, int order)
 {
 	/* Loaded before the test, so that the compiler may take it out of a loop. */
 	const unsigned char *data = segment->data;
@@ -253,8 +258,9 @@ POOLMEM_HELPER_ int poolmem_segment_get_(const struct poolmem_segment *segment, 
 	return 0;
 }
 
-POOLMEM_HELPER_ int poolmem_segment_put_(const struct poolmem_segment *segment, size_t offset,
-					 const void *value, unsigned int width, int order)
+static inline POOLMEM_ALWAYS_ int
+poolmem_segment_put_(const struct poolmem_segment *segment, size_t offset,
+		     const void *value, unsigned int width, int order)
 {
 	unsigned char *data = segment->data;
 
@@ -264,22 +270,27 @@ POOLMEM_HELPER_ int poolmem_segment_put_(const struct poolmem_segment *segment, 
 	return 0;
 }
 
-POOLMEM_HELPER_ int poolmem_input_read_(struct poolmem_input *input, void *value,
-					unsigned int width, int order)
+static inline POOLMEM_ALWAYS_ int
+poolmem_input_read_(struct poolmem_input *input, void *value,
+		    unsigned int width, int order)
 {
 	unsigned char straddling[8];
 	unsigned char *next = input->view.next;
 
-	if (__builtin_expect(input->view.end - next >= (ptrdiff_t)width, 1))
+	if (__builtin_expect(input->view.end - next >= (ptrdiff_t)width, 1)) {
+		poolmem_move_(value, next, width, order);
 		input->view.next = next + width;
-	else if (poolmem_input_read(input, next = straddling, width))
+		return 0;
+	}
+	if (poolmem_input_read(input, straddling, width))
 		return -1;
-	poolmem_move_(value, next, width, order);
+	poolmem_move_(value, straddling, width, order);
 	return 0;
 }
 
-POOLMEM_HELPER_ int poolmem_output_write_(struct poolmem_output *output, const void *value,
-					  unsigned int width, int order)
+static inline POOLMEM_ALWAYS_ int
+poolmem_output_write_(struct poolmem_output *output, const void *value,
+		      unsigned int width, int order)
 {
 	unsigned char straddling[8];
 	unsigned char *next = output->view.next;
@@ -294,41 +305,54 @@ POOLMEM_HELPER_ int poolmem_output_write_(struct poolmem_output *output, const v
 }
 
 #define POOLMEM_VALUE_(name, type, order)							\
-POOLMEM_INLINE int poolmem_segment_get_##name(const struct poolmem_segment *segment,		\
-					      size_t offset, __typeof__(type) *value)		\
+POOLMEM_LINKAGE_ POOLMEM_INLINE_ int								\
+poolmem_segment_get_##name(const struct poolmem_segment *segment, size_t offset,		\
+			   __typeof__(type) *value)						\
 {												\
 	return poolmem_segment_get_(segment, offset, value, sizeof(type), order);		\
 }												\
-POOLMEM_INLINE int poolmem_segment_put_##name(const struct poolmem_segment *segment,		\
-					      size_t offset, type value)			\
+POOLMEM_LINKAGE_ POOLMEM_INLINE_ int								\
+poolmem_segment_put_##name(const struct poolmem_segment *segment, size_t offset, type value)	\
 {												\
 	return poolmem_segment_put_(segment, offset, &value, sizeof(type), order);		\
 }												\
-POOLMEM_INLINE int poolmem_input_read_##name(struct poolmem_input *input,			\
-					     __typeof__(type) *value)				\
+POOLMEM_LINKAGE_ POOLMEM_INLINE_ int								\
+poolmem_input_read_##name(struct poolmem_input *input, __typeof__(type) *value)			\
 {												\
 	return poolmem_input_read_(input, value, sizeof(type), order);				\
 }												\
-POOLMEM_INLINE int poolmem_output_write_##name(struct poolmem_output *output, type value)	\
+POOLMEM_LINKAGE_ POOLMEM_INLINE_ int								\
+poolmem_output_write_##name(struct poolmem_output *output, type value)				\
 {												\
 	return poolmem_output_write_(output, &value, sizeof(type), order);			\
 }
 
-#define POOLMEM_VALUES_(name, type)				\
-	POOLMEM_VALUE_(name, type, __BYTE_ORDER__)		\
-	POOLMEM_VALUE_(name##le, type, __ORDER_LITTLE_ENDIAN__)	\
-	POOLMEM_VALUE_(name##be, type, __ORDER_BIG_ENDIAN__)
-
 POOLMEM_VALUE_(u8, uint8_t, __BYTE_ORDER__)
 POOLMEM_VALUE_(i8, int8_t, __BYTE_ORDER__)
-POOLMEM_VALUES_(u16, uint16_t)
-POOLMEM_VALUES_(i16, int16_t)
-POOLMEM_VALUES_(u32, uint32_t)
-POOLMEM_VALUES_(i32, int32_t)
-POOLMEM_VALUES_(u64, uint64_t)
-POOLMEM_VALUES_(i64, int64_t)
-POOLMEM_VALUES_(f32, float)
-POOLMEM_VALUES_(f64, double)
+POOLMEM_VALUE_(u16, uint16_t, __BYTE_ORDER__)
+POOLMEM_VALUE_(u16le, uint16_t, __ORDER_LITTLE_ENDIAN__)
+POOLMEM_VALUE_(u16be, uint16_t, __ORDER_BIG_ENDIAN__)
+POOLMEM_VALUE_(i16, int16_t, __BYTE_ORDER__)
+POOLMEM_VALUE_(i16le, int16_t, __ORDER_LITTLE_ENDIAN__)
+POOLMEM_VALUE_(i16be, int16_t, __ORDER_BIG_ENDIAN__)
+POOLMEM_VALUE_(u32, uint32_t, __BYTE_ORDER__)
+POOLMEM_VALUE_(u32le, uint32_t, __ORDER_LITTLE_ENDIAN__)
+POOLMEM_VALUE_(u32be, uint32_t, __ORDER_BIG_ENDIAN__)
+POOLMEM_VALUE_(i32, int32_t, __BYTE_ORDER__)
+POOLMEM_VALUE_(i32le, int32_t, __ORDER_LITTLE_ENDIAN__)
+POOLMEM_VALUE_(i32be, int32_t, __ORDER_BIG_ENDIAN__)
+POOLMEM_VALUE_(u64, uint64_t, __BYTE_ORDER__)
+POOLMEM_VALUE_(u64le, uint64_t, __ORDER_LITTLE_ENDIAN__)
+POOLMEM_VALUE_(u64be, uint64_t, __ORDER_BIG_ENDIAN__)
+POOLMEM_VALUE_(i64, int64_t, __BYTE_ORDER__)
+POOLMEM_VALUE_(i64le, int64_t, __ORDER_LITTLE_ENDIAN__)
+POOLMEM_VALUE_(i64be, int64_t, __ORDER_BIG_ENDIAN__)
+POOLMEM_VALUE_(f32, float, __BYTE_ORDER__)
+POOLMEM_VALUE_(f32le, float, __ORDER_LITTLE_ENDIAN__)
+POOLMEM_VALUE_(f32be, float, __ORDER_BIG_ENDIAN__)
+POOLMEM_VALUE_(f64, double, __BYTE_ORDER__)
+POOLMEM_VALUE_(f64le, double, __ORDER_LITTLE_ENDIAN__)
+POOLMEM_VALUE_(f64be, double, __ORDER_BIG_ENDIAN__)
 
 #ifdef __cplusplus
 }
