@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Each operation, with its first allocation or user copy failing, then its second, and so on. */
+
+#include <kselftest_harness.h>
+
+#include "lib/inject.h"
+#include "lib/remains.h"
+
+#define CACHE	1
+#define BATCH	40
+
+/* Made afresh for each fault, so that what is built on first use can fail too. */
+struct scene {
+	struct poolmem *observer;
+	int client, stranger, key, sender, receiver, cache_file;
+	uint64_t pool_id, parent, child, spare;
+	size_t cache_length;
+	int made;		/* a descriptor that the operation returned */
+};
+
+static uint64_t offsets[BATCH];
+static struct poolmem_ioc_message messages[BATCH];
+static char records[64 * KIB];
+
+static int keep(struct scene *scene, int fd)
+{
+	return scene->made = fd;
+}
+
+static int try_mapping(int fd, size_t length)
+{
+	void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	return memory == MAP_FAILED ? -1 : munmap(memory, length);
+}
+
+static int try_reading(struct scene *scene, const char *name)
+{
+	return read_text(DEBUGFS "/%ju/%s", (uintmax_t)scene->pool_id, name) ? 0 : -1;
+}
+
+#define OPERATIONS(X)										\
+	X(open, keep(s, open(POOLMEM_DEVICE, O_RDWR)))						\
+	X(info, raw(s->client, INFO, info, .class_sizes = (uintptr_t)records))			\
+	X(create, raw(s->stranger, ATTACH, attach, .key = s->key, .budget = 64 * KIB,		\
+		      .flags = POOLMEM_ATTACH_NAMED | POOLMEM_ATTACH_CREATE, .guarantee = 16,	\
+		      .pool_flags = POOLMEM_POOL_PREALLOCATE))					\
+	X(identify, raw(s->client, IDENTIFY, identify))						\
+	X(invite, keep(s, raw(s->client, INVITE, invite, .limit = MIB, .guarantee = KIB)))	\
+	X(fork, keep(s, raw(s->client, FORK, plain)))						\
+	X(alloc_in_new_arena, raw(poolmem_fd(s->observer), ALLOC, alloc, .bytes = 100))		\
+	X(alloc_chunk, raw(s->client, ALLOC, alloc, .bytes = CHUNK))				\
+	X(alloc_huge, raw(s->client, ALLOC, alloc, .bytes = CHUNK + 1))				\
+	X(alloc_batch, raw(s->client, ALLOC, alloc, .bytes = 4 * MIB, .count = 5,		\
+			   .offsets = (uintptr_t)offsets))					\
+	X(alloc_committed, raw(s->client, ALLOC, alloc, .bytes = 8 * KIB,			\
+			       .flags = POOLMEM_ALLOC_COMMIT | POOLMEM_ALLOC_ZERO))		\
+	X(alloc_refill, raw(s->client, ALLOC, alloc, .bytes = 700, .cache = CACHE,		\
+			    .flags = POOLMEM_ALLOC_REFILL))					\
+	X(free_batch, raw(s->client, FREE, free, .offset = (uintptr_t)&s->spare, .count = 1))	\
+	X(free_to_cache, raw(s->client, FREE, free, .offset = s->spare, .cache = CACHE,		\
+			     .flags = POOLMEM_FREE_TO_CACHE))					\
+	X(free_all, raw(s->client, FREE_ALL, plain))						\
+	X(retain, raw(poolmem_fd(s->observer), RETAIN, buffer, .offset = s->child))		\
+	X(query, raw(s->client, QUERY, buffer, .offset = s->child))				\
+	X(link, raw(s->client, LINK, link, .parent = s->spare, .child = s->parent))		\
+	X(held, raw(s->client, HELD, held, .offsets = (uintptr_t)offsets, .capacity = BATCH))	\
+	X(reserve, raw(s->client, RESERVE, bytes, .bytes = KIB))				\
+	X(unreserve, raw(s->client, UNRESERVE, bytes, .bytes = 1))				\
+	X(watch, raw(s->client, WATCH, bytes, .bytes = KIB))					\
+	X(channel, keep(s, raw(s->client, CHANNEL, channel, .name = "new")))			\
+	X(channel_end, keep(s, raw(s->client, CHANNEL, channel, .name = "old")))		\
+	X(send, raw(s->client, SEND, transfer, .channel = s->sender, .count = 1,		\
+		    .messages = (uintptr_t)&(struct poolmem_ioc_message){ .offset = s->spare }))\
+	X(recv, raw(poolmem_fd(s->observer), RECV, transfer, .channel = s->receiver,		\
+		    .count = BATCH, .messages = (uintptr_t)messages))				\
+	X(cache_create, keep(s, raw(s->client, CACHE_CREATE, cache, .cache = 5000)))		\
+	X(cache_sync, raw(s->client, CACHE_SYNC, cache, .cache = CACHE))			\
+	X(cache_destroy, raw(s->client, CACHE_DESTROY, cache, .cache = CACHE))			\
+	X(stats, raw(s->client, STATS, stats))							\
+	X(trim, raw(s->client, TRIM, trim))							\
+	X(report, raw(s->client, REPORT, report, .types = (1 << POOLMEM_RECORD_TYPES) - 1,	\
+		      .records = (uintptr_t)records, .capacity = sizeof(records)))		\
+	X(list, raw(s->client, LIST, report, .records = (uintptr_t)records,			\
+		    .capacity = sizeof(records)))						\
+	X(map_pool, try_mapping(s->client, MIB))						\
+	X(map_cache, try_mapping(s->cache_file, s->cache_length))				\
+	X(read_holders, try_reading(s, "holders"))						\
+	X(read_check, try_reading(s, "check"))							\
+	X(close, dup2(s->key, s->client))
+
+#define DEFINE(name, call) static int try_##name(struct scene *s) { return call; }
+#define LIST(name, call) { #name, try_##name },
+
+OPERATIONS(DEFINE)
+
+static const struct operation {
+	const char *name;
+	int (*run)(struct scene *scene);
+} operations[] = { OPERATIONS(LIST) };
+
+static void build(struct scene *scene, int key)
+{
+	struct poolmem_ioc_message message = {};
+	int client;
+
+	*scene = (struct scene){ .key = key, .made = -1, .stranger = bare_open() };
+	scene->observer = open_pool(.budget = 64 * MIB, .flags = POOLMEM_NO_CACHE);
+	scene->pool_id = pool_id(scene->observer);
+	client = scene->client = poolmem_invite(scene->observer, O_RDWR, NULL);
+	scene->parent = bare_alloc(client, 8 * KIB);
+	scene->child = bare_alloc(client, 8 * KIB);
+	scene->spare = bare_alloc(client, 8 * KIB);
+	bare(client, LINK, link, .parent = scene->parent, .child = scene->child);
+	bare(client, RESERVE, bytes, .bytes = 1);
+	scene->cache_length = bare(client, INFO, info).cache_length;
+	scene->cache_file = raw(client, CACHE_CREATE, cache, .cache = CACHE);
+	scene->receiver = raw(client, CHANNEL, channel, .name = "old", .depth = 4,
+			      .flags = POOLMEM_END_NONBLOCK);
+	scene->sender = raw(client, CHANNEL, channel, .name = "old", .flags = POOLMEM_END_SEND);
+	message.offset = scene->parent;
+	bare(client, SEND, transfer, .channel = scene->sender, .messages = (uintptr_t)&message,
+	     .count = 1, .flags = POOLMEM_TRANSFER_KEEP);
+}
+
+struct picture {
+	uint64_t used, reserved, clients, caches, channels, links, held, list_length, next_fd;
+};
+
+static struct picture picture_of(const struct scene *scene)
+{
+	const struct poolmem_stats stats = stats_of(scene->observer);
+	const int next_fd = dup(scene->key);
+
+	close(next_fd);
+	return (struct picture){
+		stats.used_bytes, stats.reserved_bytes, stats.clients, stats.caches, stats.channels,
+		stats.links, bare(poolmem_fd(scene->observer), HELD, held).count,
+		bare(scene->stranger, LIST, report).length, next_fd,
+	};
+}
+
+static bool looks_like(const struct scene *scene, const struct picture *before)
+{
+	const struct picture now = picture_of(scene);
+
+	return !memcmp(&now, before, sizeof(now));
+}
+
+/* Returns whether that left the pool empty. */
+static bool strike(struct scene *scene)
+{
+	const int fds[] = { scene->made, scene->client, scene->stranger, scene->sender,
+			    scene->receiver, scene->cache_file };
+	bool is_empty;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		close(fds[i]);
+	require(!poolmem_free_all(scene->observer));
+	is_empty = eventually(has_only_one_client(poolmem_fd(scene->observer)));
+	poolmem_close(scene->observer);
+	return is_empty;
+}
+
+FIXTURE(inject) {
+	int injector, key;
+};
+
+FIXTURE_SETUP(inject)
+{
+	if (!injection_enable())
+		SKIP(return, "it needs the guest and a kernel with fault injection: KERNEL=debug");
+	self->injector = injection_open();
+	self->key = open("/tmp", O_TMPFILE | O_RDWR, 0600);
+}
+
+FIXTURE_TEARDOWN(inject)
+{
+	knobs_restore();
+}
+
+TEST_F_TIMEOUT(inject, every_fault_is_survived_or_changes_nothing, 850)
+{
+	unsigned int faults = 0, errors = 0;
+
+	for (const struct operation *op = operations; op < operations + ARRAY_SIZE(operations); op++) {
+		bool was_injected = true;
+
+		for (unsigned int nth = 1; was_injected; nth++) {
+			struct picture before;
+			struct scene scene;
+			int error;
+
+			build(&scene, self->key);
+			before = picture_of(&scene);
+			injection_arm(self->injector, nth);
+			error = error_of(op->run(&scene));
+			was_injected = injection_disarm(self->injector);
+			faults += was_injected;
+			errors += !!error;
+
+#define IN_THIS_CASE TH_LOG("%s, fault %u: %s", op->name, nth, strerror(error))
+			if (error) {
+				ASSERT_TRUE(was_injected) IN_THIS_CASE;
+				EXPECT_TRUE(error == ENOMEM || error == EFAULT) IN_THIS_CASE;
+				EXPECT_TRUE(looks_like(&scene, &before)) IN_THIS_CASE;
+				EXPECT_EQ(0, error_of(op->run(&scene))) IN_THIS_CASE;
+			}
+			EXPECT_TRUE(books_are_right(scene.observer)) IN_THIS_CASE;
+			EXPECT_TRUE(strike(&scene)) IN_THIS_CASE;
+		}
+	}
+	TH_LOG("%zu operations, %u faults, %u errors", ARRAY_SIZE(operations), faults, errors);
+	EXPECT_GE(errors, ARRAY_SIZE(operations));
+	EXPECT_TRUE(eventually(no_pool_remains()));
+}
+
+TEST_HARNESS_MAIN
