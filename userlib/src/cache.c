@@ -158,6 +158,16 @@ uint32_t pm_cache_id(const struct poolmem *pool)
 	return cache ? cache->id : 0;
 }
 
+uint32_t pm_cache_id_to_drain(const struct poolmem *pool)
+{
+	const struct pm_cache *cache = find(pool);
+	const struct poolmem_cache_area *area = cache ? cache->area : NULL;
+
+	if (area && load_relaxed(&area->ring_tail) != load_relaxed(&area->ring_head))
+		return cache->id;
+	return 0;
+}
+
 void pm_cache_sync(const struct poolmem *pool)
 {
 	struct poolmem_ioc_cache request = { .cache = pm_cache_id(pool) };

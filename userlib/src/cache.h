@@ -33,6 +33,9 @@ struct pm_cache *pm_cache_get(struct poolmem *pool);
 /* The id of the calling thread's cache if it has one already, else 0. */
 uint32_t pm_cache_id(const struct poolmem *pool);
 
+/* Likewise, but only while its ring has entries: naming a cache costs the kernel a lock. */
+uint32_t pm_cache_id_to_drain(const struct poolmem *pool);
+
 /* Calls in, as the kernel has asked. It keeps errno. */
 void pm_cache_sync(const struct poolmem *pool);
 

@@ -69,15 +69,14 @@ int poolmem_channel_pair(struct poolmem *pool, int ends[2], int flags,
 	return 0;
 }
 
-static struct poolmem_ioc_transfer make_transfer(const struct poolmem *pool, int channel,
-						 struct poolmem_ioc_message *messages, int flags)
+static struct poolmem_ioc_transfer make_transfer(int channel, struct poolmem_ioc_message *messages,
+						 int flags)
 {
 	return (struct poolmem_ioc_transfer){
 		.flags = (flags & POOLMEM_KEEP ? POOLMEM_TRANSFER_KEEP : 0) |
 			 (flags & POOLMEM_DONTWAIT ? POOLMEM_TRANSFER_DONTWAIT : 0),
 		.messages = (uintptr_t)messages,
 		.channel = channel,
-		.cache = pm_cache_id(pool),
 	};
 }
 
@@ -108,7 +107,7 @@ static ssize_t send_stride(struct poolmem *pool, int channel, const struct poolm
 			   size_t count, int flags)
 {
 	struct poolmem_ioc_message messages[PM_STRIDE];
-	struct poolmem_ioc_transfer request = make_transfer(pool, channel, messages, flags);
+	struct poolmem_ioc_transfer request = make_transfer(channel, messages, flags);
 	const bool keep = flags & POOLMEM_KEEP;
 	int sent;
 
@@ -151,10 +150,11 @@ static ssize_t receive_stride(struct poolmem *pool, int channel, struct poolmem_
 			      size_t count, int flags, const void *caller)
 {
 	struct poolmem_ioc_message messages[PM_STRIDE];
-	struct poolmem_ioc_transfer request = make_transfer(pool, channel, messages, flags);
+	struct poolmem_ioc_transfer request = make_transfer(channel, messages, flags);
 	int received, i;
 
 	request.count = count;
+	request.cache = pm_cache_id_to_drain(pool);
 	received = pm_ioctl(pool->fd, RECV, &request);
 	pm_fork_wait();
 	if (pool->inspector && received > 0) {
