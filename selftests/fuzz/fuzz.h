@@ -54,7 +54,7 @@ struct claim {
 /* Shared by all processes. */
 struct board {
 	_Atomic uint64_t calls[OPERATIONS], successes[OPERATIONS];
-	_Atomic uint64_t injected_faults;
+	_Atomic uint64_t kills, injected_faults;
 	_Atomic uint64_t tick;
 	_Atomic bool has_failed, is_ending;
 	struct claim claims[KEPT_POOLS][CLAIMS];

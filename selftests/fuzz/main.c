@@ -12,8 +12,8 @@
 
 #define WORKERS			4
 #define SHORT_ROUNDS		2
-#define DEATHS_IN_ROUND		100
-#define DEATHS_BETWEEN_AUDITS	50
+#define DEATHS_IN_ROUND		40
+#define DEATHS_BETWEEN_AUDITS	25
 #define HANG_SECONDS		180
 
 struct board *board;
@@ -24,7 +24,7 @@ static struct {
 	pid_t workers[WORKERS];
 	int keepers[KEPT_POOLS];
 } current;
-static uint64_t rounds, kills, audits;
+static uint64_t rounds, audits;
 
 static void on_abort(int signal __attribute__((unused)))
 {
@@ -66,7 +66,7 @@ static pid_t spawn_worker(void)
 
 	if (pid)
 		return pid;
-	if (one_in(16))
+	if (one_in(12))
 		witness_run(below(KEPT_POOLS), true);
 	worker_run();
 }
@@ -123,7 +123,7 @@ static pid_t reap(void)
 		fprintf(stderr, "# process %d ended with status %#x\n", pid, status);
 		abort();
 	}
-	kills += !!status;
+	board->kills += !!status;
 	return pid;
 }
 
@@ -235,8 +235,8 @@ static uint64_t calls_before(unsigned int end)
 static void print_progress(uint64_t elapsed_ms)
 {
 	printf("# %ju s: %ju operations (%ju ioctls), %ju kills, %ju injected faults, ",
-	       elapsed_ms / 1000, calls_before(OP_LIBRARY), calls_before(COMMANDS), kills,
-	       board->injected_faults);
+	       elapsed_ms / 1000, calls_before(OP_LIBRARY), calls_before(COMMANDS),
+	       board->kills, board->injected_faults);
 	printf("%ju audits, %ju rounds\n", audits, rounds);
 }
 

@@ -117,7 +117,7 @@ void witness_run(unsigned int pool, bool is_mortal)
 		if (step == life)
 			die_soon();
 		/* It keeps pace with the workers, and so leaves them most of a slow machine. */
-		while (!is_mortal && 2 * step > board->calls[alloc] - allocs_before)
+		while (!is_mortal && 4 * step > board->calls[alloc] - allocs_before)
 			usleep(100000);
 	}
 }

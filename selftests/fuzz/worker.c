@@ -2,6 +2,7 @@
 /* A worker process: its descriptors, threads and death, and the operations that are no ioctl. */
 
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -13,7 +14,7 @@
 #define FIRST_CLIENT_FD	48
 #define FIRST_END_FD	56
 
-#define MEAN_LIFE	120	/* in operations */
+#define MEAN_LIFE	400	/* in operations */
 #define PATIENCE_NS	2000000
 
 struct client clients[CLIENTS];
@@ -23,6 +24,7 @@ static pthread_mutex_t install_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic unsigned int client_count;
 static _Atomic int life;
 static bool injects, is_forked;
+static __thread volatile bool is_victim;	/* libc declares that clone() calls nothing here */
 static __thread int injector;
 static __thread timer_t interrupter;
 
@@ -59,6 +61,11 @@ int worker_ioctl(int fd, unsigned long command, void *argument, bool may_wait)
 	const bool inject = injects && !may_wait && one_in(3);
 	int result;
 
+	if (is_victim) {
+		if (may_wait)
+			die_soon();
+		return ioctl(fd, command, argument);
+	}
 	if (may_wait)
 		set_timer(interrupter, 1 + below(PATIENCE_NS), 5 * PATIENCE_NS);
 	if (inject)
@@ -193,6 +200,41 @@ static void fork_worker(void)
 	operate();
 }
 
+static int run_victim(void *argument)
+{
+	static const unsigned long commands[] = {
+		POOLMEM_IOC_ALLOC, POOLMEM_IOC_ALLOC, POOLMEM_IOC_FREE, POOLMEM_IOC_RETAIN,
+		POOLMEM_IOC_QUERY, POOLMEM_IOC_LINK, POOLMEM_IOC_RESERVE, POOLMEM_IOC_WATCH,
+		POOLMEM_IOC_SEND, POOLMEM_IOC_RECV,
+	};
+	const struct client *host = argument;
+	struct client guest = { .fd = raw(host->fd, INVITE, invite) };
+
+	if (guest.fd < 0)
+		return 0;
+	guest.pool_id = bare(guest.fd, INFO, info).pool;
+	for (int steps = 1 + below(20);; steps--) {
+		if (!steps)
+			die_soon();
+		command_run(&guest, _IOC_NR(commands[below(COUNT_OF(commands))]));
+	}
+}
+
+/* The cheapest death: a process with a client of its own, which borrows this thread's memory. */
+static void sacrifice(struct client *host)
+{
+	char stack[32 * KIB] __attribute__((aligned(16)));
+	pid_t victim;
+	int status;
+
+	is_victim = true;
+	victim = clone(run_victim, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, host);
+	is_victim = false;
+	status = wait_for(victim);
+	require(!status || status == 128 + SIGKILL);
+	board->kills += !!status;
+}
+
 static void operate_once(void)
 {
 	struct client *client = &clients[one_in(2) ? 0 : below(client_count)];
@@ -207,10 +249,10 @@ static void operate_once(void)
 	case 2 ... 4:
 		read_debugfs(client);
 		break;
-	case 5 ... 9:
+	case 5 ... 7:
 		open_client();
 		break;
-	case 10 ... 13:
+	case 8 ... 13:
 		require(dup2(board->keys[0], ends[below(ENDS)]) >= 0);
 		tally(OP_CLOSE, true);
 		break;
@@ -223,8 +265,12 @@ static void operate_once(void)
 	case 44 ... 45:
 		require(error_of(ioctl(client->fd, POOLMEM_IOC(COMMANDS + below(200)), 0)) == ENOTTY);
 		break;
-	case 46 ... 199:
-		caches_scribble(client);
+	case 46 ... 59:
+		sacrifice(client);
+		break;
+	case 60 ... 219:
+		for (unsigned int i = 1 + below(8); i; i--)
+			caches_scribble(client);
 		break;
 	default:
 		command_run(client, some_command());
@@ -260,7 +306,7 @@ static void *run_thread(void *argument)
 void worker_run(void)
 {
 	static const struct sigaction interrupt = { .sa_handler = ignore };
-	const unsigned int threads = one_in(4) ? 2 + below(THREADS - 1) : 1;
+	const unsigned int threads = one_in(2) ? 2 + below(THREADS - 1) : 1;
 	struct start starts[THREADS];
 	pthread_attr_t attributes;
 	pthread_t thread;
@@ -270,10 +316,13 @@ void worker_run(void)
 	for (unsigned int i = 0; i < ENDS; i++)
 		ends[i] = FIRST_END_FD + i;
 	require(!sigaction(SIGALRM, &interrupt, NULL));
-	life = 1 + below(one_in(32) ? 16 * MEAN_LIFE : 3 * MEAN_LIFE / 2);
+	life = 1 + below(one_in(32) ? 8 * MEAN_LIFE : 3 * MEAN_LIFE / 2);
 	injects = board->can_inject && one_in(12);
 	start_thread(0);
 
+	/* Some die while they attach, or soon after. */
+	if (one_in(12))
+		die_soon();
 	open_client();
 	if (one_in(2))
 		command_run(clients, _IOC_NR(POOLMEM_IOC_CACHE_CREATE));
