@@ -19,14 +19,14 @@ FIXTURE_SETUP(degraded)
 	ASSERT_EQ(0, poolmem_channel_pair(self->pool, self->ends, 0, NULL));
 }
 
-static void run_out_of(FIXTURE_DATA(degraded) *self, int resource)
+static void run_out_of(FIXTURE_DATA(degraded) * self, int resource)
 {
 	self->resource = resource;
 	require(!getrlimit(resource, &self->plenty));
 	require(!setrlimit(resource, &(struct rlimit){ 1, self->plenty.rlim_max }));
 }
 
-static void recover(const FIXTURE_DATA(degraded) *self)
+static void recover(const FIXTURE_DATA(degraded) * self)
 {
 	require(!setrlimit(self->resource, &self->plenty));
 }

@@ -67,7 +67,7 @@ static unsigned int held_by(int fd)
 	return bare(fd, HELD, held).count;
 }
 
-static int transfer(FIXTURE_DATA(cut) *self, unsigned long command, void *messages,
+static int transfer(FIXTURE_DATA(cut) * self, unsigned long command, void *messages,
 		    unsigned int count)
 {
 	struct poolmem_ioc_transfer request = {
@@ -78,7 +78,7 @@ static int transfer(FIXTURE_DATA(cut) *self, unsigned long command, void *messag
 	return ioctl(self->fd, command, &request);
 }
 
-static void describe(const FIXTURE_DATA(cut) *self, struct poolmem_ioc_message *messages,
+static void describe(const FIXTURE_DATA(cut) * self, struct poolmem_ioc_message *messages,
 		     unsigned int count)
 {
 	for (unsigned int i = 0; i < count; i++)

@@ -39,65 +39,221 @@ static int try_reading(struct scene *scene, const char *name)
 	return read_text(DEBUGFS "/%ju/%s", (uintmax_t)scene->pool_id, name) ? 0 : -1;
 }
 
-#define OPERATIONS(X)										\
-	X(open, keep(s, open(POOLMEM_DEVICE, O_RDWR)))						\
-	X(info, raw(s->client, INFO, info, .class_sizes = (uintptr_t)records))			\
-	X(create, raw(s->stranger, ATTACH, attach, .key = s->key, .budget = 64 * KIB,		\
-		      .flags = POOLMEM_ATTACH_NAMED | POOLMEM_ATTACH_CREATE, .guarantee = 16,	\
-		      .pool_flags = POOLMEM_POOL_PREALLOCATE))					\
-	X(identify, raw(s->client, IDENTIFY, identify))						\
-	X(invite, keep(s, raw(s->client, INVITE, invite, .limit = MIB, .guarantee = KIB)))	\
-	X(fork, keep(s, raw(s->client, FORK, plain)))						\
-	X(alloc_in_new_arena, raw(poolmem_fd(s->observer), ALLOC, alloc, .bytes = 100))		\
-	X(alloc_chunk, raw(s->client, ALLOC, alloc, .bytes = CHUNK))				\
-	X(alloc_huge, raw(s->client, ALLOC, alloc, .bytes = CHUNK + 1))				\
-	X(alloc_batch, raw(s->client, ALLOC, alloc, .bytes = 4 * MIB, .count = 5,		\
-			   .offsets = (uintptr_t)offsets))					\
-	X(alloc_committed, raw(s->client, ALLOC, alloc, .bytes = 8 * KIB,			\
-			       .flags = POOLMEM_ALLOC_COMMIT | POOLMEM_ALLOC_ZERO))		\
-	X(alloc_refill, raw(s->client, ALLOC, alloc, .bytes = 700, .cache = CACHE,		\
-			    .flags = POOLMEM_ALLOC_REFILL))					\
-	X(free_batch, raw(s->client, FREE, free, .offset = (uintptr_t)&s->spare, .count = 1))	\
-	X(free_to_cache, raw(s->client, FREE, free, .offset = s->spare, .cache = CACHE,		\
-			     .flags = POOLMEM_FREE_TO_CACHE))					\
-	X(free_all, raw(s->client, FREE_ALL, plain))						\
-	X(retain, raw(poolmem_fd(s->observer), RETAIN, buffer, .offset = s->child))		\
-	X(query, raw(s->client, QUERY, buffer, .offset = s->child))				\
-	X(link, raw(s->client, LINK, link, .parent = s->spare, .child = s->parent))		\
-	X(held, raw(s->client, HELD, held, .offsets = (uintptr_t)offsets, .capacity = BATCH))	\
-	X(reserve, raw(s->client, RESERVE, bytes, .bytes = KIB))				\
-	X(unreserve, raw(s->client, UNRESERVE, bytes, .bytes = 1))				\
-	X(watch, raw(s->client, WATCH, bytes, .bytes = KIB))					\
-	X(channel, keep(s, raw(s->client, CHANNEL, channel, .name = "new")))			\
-	X(channel_end, keep(s, raw(s->client, CHANNEL, channel, .name = "old")))		\
-	X(send, raw(s->client, SEND, transfer, .channel = s->sender, .count = 1,		\
-		    .messages = (uintptr_t)&(struct poolmem_ioc_message){ .offset = s->spare }))\
-	X(recv, raw(poolmem_fd(s->observer), RECV, transfer, .channel = s->receiver,		\
-		    .count = BATCH, .messages = (uintptr_t)messages))				\
-	X(cache_create, keep(s, raw(s->client, CACHE_CREATE, cache, .cache = 5000)))		\
-	X(cache_sync, raw(s->client, CACHE_SYNC, cache, .cache = CACHE))			\
-	X(cache_destroy, raw(s->client, CACHE_DESTROY, cache, .cache = CACHE))			\
-	X(stats, raw(s->client, STATS, stats))							\
-	X(trim, raw(s->client, TRIM, trim))							\
-	X(report, raw(s->client, REPORT, report, .types = (1 << POOLMEM_RECORD_TYPES) - 1,	\
-		      .records = (uintptr_t)records, .capacity = sizeof(records)))		\
-	X(list, raw(s->client, LIST, report, .records = (uintptr_t)records,			\
-		    .capacity = sizeof(records)))						\
-	X(map_pool, try_mapping(s->client, MIB))						\
-	X(map_cache, try_mapping(s->cache_file, s->cache_length))				\
-	X(read_holders, try_reading(s, "holders"))						\
-	X(read_check, try_reading(s, "check"))							\
-	X(close, dup2(s->key, s->client))
+static int try_open(struct scene *s)
+{
+	return keep(s, open(POOLMEM_DEVICE, O_RDWR));
+}
 
-#define DEFINE(name, call) static int try_##name(struct scene *s) { return call; }
-#define LIST(name, call) { #name, try_##name },
+static int try_info(struct scene *s)
+{
+	return raw(s->client, INFO, info, .class_sizes = (uintptr_t)records);
+}
 
-OPERATIONS(DEFINE)
+static int try_create(struct scene *s)
+{
+	return raw(s->stranger, ATTACH, attach, .key = s->key, .budget = 64 * KIB,
+		   .flags = POOLMEM_ATTACH_NAMED | POOLMEM_ATTACH_CREATE, .guarantee = 16,
+		   .pool_flags = POOLMEM_POOL_PREALLOCATE);
+}
+
+static int try_identify(struct scene *s)
+{
+	return raw(s->client, IDENTIFY, identify);
+}
+
+static int try_invite(struct scene *s)
+{
+	return keep(s, raw(s->client, INVITE, invite, .limit = MIB, .guarantee = KIB));
+}
+
+static int try_fork(struct scene *s)
+{
+	return keep(s, raw(s->client, FORK, plain));
+}
+
+static int try_alloc_in_new_arena(struct scene *s)
+{
+	return raw(poolmem_fd(s->observer), ALLOC, alloc, .bytes = 100);
+}
+
+static int try_alloc_chunk(struct scene *s)
+{
+	return raw(s->client, ALLOC, alloc, .bytes = CHUNK);
+}
+
+static int try_alloc_huge(struct scene *s)
+{
+	return raw(s->client, ALLOC, alloc, .bytes = CHUNK + 1);
+}
+
+static int try_alloc_batch(struct scene *s)
+{
+	return raw(s->client, ALLOC, alloc, .bytes = 4 * MIB, .count = 5,
+		   .offsets = (uintptr_t)offsets);
+}
+
+static int try_alloc_committed(struct scene *s)
+{
+	return raw(s->client, ALLOC, alloc, .bytes = 8 * KIB, .flags = POOLMEM_ALLOC_COMMIT
+		   | POOLMEM_ALLOC_ZERO);
+}
+
+static int try_alloc_refill(struct scene *s)
+{
+	return raw(s->client, ALLOC, alloc, .bytes = 700, .cache = CACHE,
+		   .flags = POOLMEM_ALLOC_REFILL);
+}
+
+static int try_free_batch(struct scene *s)
+{
+	return raw(s->client, FREE, free, .offset = (uintptr_t)&s->spare, .count = 1);
+}
+
+static int try_free_to_cache(struct scene *s)
+{
+	return raw(s->client, FREE, free, .offset = s->spare, .cache = CACHE,
+		   .flags = POOLMEM_FREE_TO_CACHE);
+}
+
+static int try_free_all(struct scene *s)
+{
+	return raw(s->client, FREE_ALL, plain);
+}
+
+static int try_retain(struct scene *s)
+{
+	return raw(poolmem_fd(s->observer), RETAIN, buffer, .offset = s->child);
+}
+
+static int try_query(struct scene *s)
+{
+	return raw(s->client, QUERY, buffer, .offset = s->child);
+}
+
+static int try_link(struct scene *s)
+{
+	return raw(s->client, LINK, link, .parent = s->spare, .child = s->parent);
+}
+
+static int try_held(struct scene *s)
+{
+	return raw(s->client, HELD, held, .offsets = (uintptr_t)offsets, .capacity = BATCH);
+}
+
+static int try_reserve(struct scene *s)
+{
+	return raw(s->client, RESERVE, bytes, .bytes = KIB);
+}
+
+static int try_unreserve(struct scene *s)
+{
+	return raw(s->client, UNRESERVE, bytes, .bytes = 1);
+}
+
+static int try_watch(struct scene *s)
+{
+	return raw(s->client, WATCH, bytes, .bytes = KIB);
+}
+
+static int try_channel(struct scene *s)
+{
+	return keep(s, raw(s->client, CHANNEL, channel, .name = "new"));
+}
+
+static int try_channel_end(struct scene *s)
+{
+	return keep(s, raw(s->client, CHANNEL, channel, .name = "old"));
+}
+
+static int try_send(struct scene *s)
+{
+	return raw(s->client, SEND, transfer, .channel = s->sender, .count = 1,
+		   .messages = (uintptr_t)&(struct poolmem_ioc_message){ .offset = s->spare });
+}
+
+static int try_recv(struct scene *s)
+{
+	return raw(poolmem_fd(s->observer), RECV, transfer, .channel = s->receiver,
+		   .count = BATCH, .messages = (uintptr_t)messages);
+}
+
+static int try_cache_create(struct scene *s)
+{
+	return keep(s, raw(s->client, CACHE_CREATE, cache, .cache = 5000));
+}
+
+static int try_cache_sync(struct scene *s)
+{
+	return raw(s->client, CACHE_SYNC, cache, .cache = CACHE);
+}
+
+static int try_cache_destroy(struct scene *s)
+{
+	return raw(s->client, CACHE_DESTROY, cache, .cache = CACHE);
+}
+
+static int try_stats(struct scene *s)
+{
+	return raw(s->client, STATS, stats);
+}
+
+static int try_trim(struct scene *s)
+{
+	return raw(s->client, TRIM, trim);
+}
+
+static int try_report(struct scene *s)
+{
+	return raw(s->client, REPORT, report, .types = (1 << POOLMEM_RECORD_TYPES) - 1,
+		   .records = (uintptr_t)records, .capacity = sizeof(records));
+}
+
+static int try_list(struct scene *s)
+{
+	return raw(s->client, LIST, report, .records = (uintptr_t)records,
+		   .capacity = sizeof(records));
+}
+
+static int try_map_pool(struct scene *s)
+{
+	return try_mapping(s->client, MIB);
+}
+
+static int try_map_cache(struct scene *s)
+{
+	return try_mapping(s->cache_file, s->cache_length);
+}
+
+static int try_read_holders(struct scene *s)
+{
+	return try_reading(s, "holders");
+}
+
+static int try_read_check(struct scene *s)
+{
+	return try_reading(s, "check");
+}
+
+static int try_close(struct scene *s)
+{
+	return dup2(s->key, s->client);
+}
+
+#define TRY(name) { #name, try_##name }
 
 static const struct operation {
 	const char *name;
 	int (*run)(struct scene *scene);
-} operations[] = { OPERATIONS(LIST) };
+} operations[] = {
+	TRY(open), TRY(info), TRY(create), TRY(identify), TRY(invite), TRY(fork),
+	TRY(alloc_in_new_arena), TRY(alloc_chunk), TRY(alloc_huge), TRY(alloc_batch),
+	TRY(alloc_committed), TRY(alloc_refill), TRY(free_batch), TRY(free_to_cache),
+	TRY(free_all), TRY(retain), TRY(query), TRY(link), TRY(held), TRY(reserve),
+	TRY(unreserve), TRY(watch), TRY(channel), TRY(channel_end), TRY(send), TRY(recv),
+	TRY(cache_create), TRY(cache_sync), TRY(cache_destroy), TRY(stats), TRY(trim),
+	TRY(report), TRY(list), TRY(map_pool), TRY(map_cache), TRY(read_holders), TRY(read_check),
+	TRY(close),
+};
 
 static void build(struct scene *scene, int key)
 {

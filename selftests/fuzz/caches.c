@@ -40,12 +40,12 @@ void caches_after_fork(void)
 		memset(clients[i].areas, 0, sizeof(clients[i].areas));
 }
 
-static volatile struct poolmem_stack *some_stack(volatile struct poolmem_cache_area *area)
+static struct poolmem_stack *some_stack(struct poolmem_cache_area *area)
 {
 	const unsigned int first = below(POOLMEM_STACKS);
 
 	for (unsigned int i = first; i < first + POOLMEM_STACKS; i++) {
-		volatile struct poolmem_stack *stack = &area->stacks[i % POOLMEM_STACKS];
+		struct poolmem_stack *stack = &area->stacks[i % POOLMEM_STACKS];
 
 		if (stack->limit > stack->bottom)
 			return stack;
@@ -53,11 +53,11 @@ static volatile struct poolmem_stack *some_stack(volatile struct poolmem_cache_a
 	return &area->stacks[first];
 }
 
-static void scribble(struct client *client, volatile struct poolmem_cache_area *area, size_t length)
+static void scribble(struct client *client, struct poolmem_cache_area *area, size_t length)
 {
 	const size_t entries = (length - sizeof(*area)) / sizeof(area->entries[0]);
-	volatile struct poolmem_stack *stack = some_stack(area);
-	const uint32_t top = stack->top;
+	struct poolmem_stack *stack = some_stack(area);
+	const uint32_t top = __atomic_load_n(&stack->top, __ATOMIC_RELAXED);
 
 	switch (below(12)) {
 	case 0 ... 2:
@@ -88,11 +88,11 @@ static void scribble(struct client *client, volatile struct poolmem_cache_area *
 		area->busy = one_in(3);
 		break;
 	case 10:
-		((volatile uint32_t *)area)[1 + below(4)] = one_of(0, 1, below(600), -1);
+		((uint32_t *)area)[1 + below(4)] = one_of(0, 1, below(600), -1);
 		break;
 	default:
 		for (unsigned int i = below(32); i; i--)
-			((volatile uint32_t *)area)[below((one_in(4) ? length : sizeof(*area)) / 4)] =
+			((uint32_t *)area)[below((one_in(4) ? length : sizeof(*area)) / 4)] =
 				next_random(&random_state) >> below(64);
 	}
 }

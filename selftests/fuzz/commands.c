@@ -307,9 +307,6 @@ static void learn_report(struct call *call)
 	}
 }
 
-#define KEY_ERRORS	EBADF, EISDIR, ENODEV, ENOENT
-#define TARGET_ERRORS	KEY_ERRORS, EPERM
-
 #define COMMAND(id, type, how_often, builder, learner, ...)				\
 	[_IOC_NR(POOLMEM_IOC_##id)] = { #id, sizeof(struct poolmem_ioc_##type), how_often,	\
 					builder, learner, { __VA_ARGS__ } }
@@ -327,7 +324,8 @@ static const struct command {
 	int errors[8];		/* as the ABI documents them */
 } commands[COMMANDS] = {
 	COMMAND(INFO, info, 6, build_info, NULL, 0),
-	COMMAND(ATTACH, attach, 4, build_attach, NULL, KEY_ERRORS, EISCONN, EEXIST),
+	COMMAND(ATTACH, attach, 4, build_attach, NULL,
+		EBADF, EISDIR, ENODEV, ENOENT, EISCONN, EEXIST),
 	COMMAND(IDENTIFY, identify, 6, build_identify, NULL, ENAMETOOLONG),
 	COMMAND(INVITE, invite, 5, build_invite, learn_client, EMFILE),
 	COMMAND(FORK, plain, 4, NULL, learn_client, EAGAIN, EMFILE),
@@ -348,9 +346,10 @@ static const struct command {
 	COMMAND(CACHE_CREATE, cache, 4, build_new_cache, learn_cache, EEXIST, EMFILE),
 	COMMAND(CACHE_SYNC, cache, 25, build_cache, NULL, 0),
 	COMMAND(CACHE_DESTROY, cache, 3, build_cache, learn_no_cache, 0),
-	COMMAND(STATS, stats, 6, build_stats, NULL, TARGET_ERRORS),
-	COMMAND(TRIM, trim, 2, build_trim, NULL, TARGET_ERRORS),
-	COMMAND(REPORT, report, 3, build_report, learn_report, TARGET_ERRORS, EOVERFLOW),
+	COMMAND(STATS, stats, 6, build_stats, NULL, EBADF, EISDIR, ENODEV, ENOENT, EPERM),
+	COMMAND(TRIM, trim, 2, build_trim, NULL, EBADF, EISDIR, ENODEV, ENOENT, EPERM),
+	COMMAND(REPORT, report, 3, build_report, learn_report,
+		EBADF, EISDIR, ENODEV, ENOENT, EPERM, EOVERFLOW),
 	COMMAND(LIST, report, 2, build_list, learn_report, EOVERFLOW),
 };
 

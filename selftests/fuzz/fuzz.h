@@ -162,7 +162,7 @@ void witness_run(unsigned int pool, bool is_mortal) __attribute__((noreturn));
 void witness_check_unclaimed(uint64_t pool_id, uint64_t offset, uint64_t size, uint64_t tick);
 
 /* worker.c */
-void worker_run(void) __attribute__((noreturn));
+_Noreturn void worker_run(void);
 void worker_install_client(int fd, const struct client *origin);
 int worker_ioctl(int fd, unsigned long command, void *argument, bool may_wait);
 uint64_t worker_pool_of(const struct client *client, unsigned int generation);

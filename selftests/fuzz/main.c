@@ -199,7 +199,7 @@ static void set_up(void)
 	board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	require(board != MAP_FAILED);
 	for (unsigned int i = 0; i < KEYS; i++) {
-		strcpy(board->paths[i], "/tmp/poolmem-fuzz-XXXXXX");
+		sprintf(board->paths[i], "/tmp/poolmem-fuzz-XXXXXX");
 		board->keys[i] = mkstemp(board->paths[i]);
 		board->read_only_keys[i] = open(board->paths[i], O_RDONLY);
 		require(board->read_only_keys[i] >= 0);

@@ -24,7 +24,7 @@ static pthread_mutex_t install_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic unsigned int client_count;
 static _Atomic int life;
 static bool injects, is_forked;
-static __thread volatile bool is_victim;	/* libc declares that clone() calls nothing here */
+static __thread _Atomic bool is_victim;	/* libc declares that clone() calls nothing here */
 static __thread int injector;
 static __thread timer_t interrupter;
 
