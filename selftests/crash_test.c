@@ -267,6 +267,13 @@ static void consume_restarts(FIXTURE_DATA(crash) * self, unsigned int runs)
 	require(!wait_for(supervisor) && ends_up_empty(self->pool));
 }
 
+/* An empty slab and its chunk may or may not be waiting for the idle timer. */
+static uint64_t metadata_at_rest(struct poolmem *pool)
+{
+	require(!poolmem_trim(pool));
+	return stats_of(pool).metadata_bytes;
+}
+
 TEST_F_TIMEOUT(crash, memory_stays_flat_over_1000_restarts, 280)
 {
 	uint64_t anonymous, mapped, metadata;
@@ -274,15 +281,15 @@ TEST_F_TIMEOUT(crash, memory_stays_flat_over_1000_restarts, 280)
 	consume_restarts(self, 20);
 	anonymous = own_bytes("smaps_rollup", "Anonymous:");
 	mapped = own_bytes("status", "VmSize:");
-	metadata = stats_of(self->pool).metadata_bytes;
+	metadata = metadata_at_rest(self->pool);
 	consume_restarts(self, scaled(1000));
 
 	/* A leak of 32 bytes in each run would show. */
 	EXPECT_LE(own_bytes("smaps_rollup", "Anonymous:"), anonymous + 24 * KIB);
-	EXPECT_LE(stats_of(self->pool).metadata_bytes, metadata + 16 * KIB);
 	EXPECT_EQ(mapped, own_bytes("status", "VmSize:"));
 	EXPECT_LE(own_bytes("status", "RssShmem:"), 8 * MIB);
 	EXPECT_LE(stats_of(self->pool).resident_bytes, 8 * MIB);
+	EXPECT_LE(metadata_at_rest(self->pool), metadata + 16 * KIB);
 }
 
 static void scribble(struct poolmem *pool, uint64_t *random)

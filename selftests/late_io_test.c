@@ -10,6 +10,7 @@
 
 #include <kselftest_harness.h>
 
+#include "lib/fixed_buffer.h"
 #include "lib/knobs.h"
 #include "lib/sharing.h"
 
@@ -132,6 +133,29 @@ TEST_F_TIMEOUT(late_read, does_reach_it_without_the_hold_back, 90)
 
 	knob_set_number(MODULE_KNOB("hold_back_ms"), 0);
 	EXPECT_EQ(1, count_spoiled_heirs(_metadata, pool, variant, 25));
+}
+
+/* Every fork closes with a busy buffer. None may be kept for good, or keep a place. */
+TEST(a_stream_of_closes_does_not_put_off_the_reaper)
+{
+	struct poolmem *pool = open_pool(.flags = POOLMEM_NO_CACHE);
+	struct io_uring ring;
+	size_t length;
+	int forks = 0;
+
+	if (!in_test_vm())
+		SKIP(return, "it changes module parameters, so only in the guest");
+	knob_set_number(MODULE_KNOB("hold_back_ms"), 1200);
+	knob_set_number(MODULE_KNOB("max_clients"), 2);
+	register_fixed(&ring, must_alloc(pool, MIB), MIB);
+
+	EXPECT_TRUE(eventually(({
+		require(!close(raw(poolmem_fd(pool), FORK, plain)));
+		free(poolmem_report(pool, 1 << POOLMEM_RECORD_CLIENT, &length));
+		++forks > 3 && length < forks * sizeof(struct poolmem_client_record);
+	})));
+	EXPECT_GT(length, 2 * sizeof(struct poolmem_client_record));
+	knobs_restore();
 }
 
 TEST_HARNESS_MAIN

@@ -71,6 +71,33 @@ TEST_F(wait, signal_ends_it)
 	EXPECT_TRUE(has_room_for_exactly(self->pool, BUDGET - MIB));
 }
 
+TEST_F(wait, timed_wait_goes_on_after_a_stop)
+{
+	pid_t child;
+
+	must_alloc(self->other, MIB);
+	child = fork_tied();
+	if (!child)
+		_exit(error_of(poolmem_reserve(self->pool, BUDGET, HANG_MS)));
+	ASSERT_TRUE(eventually(stats_of(self->pool).waiters == 1));
+	ASSERT_TRUE(!kill(child, SIGSTOP) && has_stopped(child));
+	EXPECT_EQ(0, stats_of(self->pool).waiters);
+	ASSERT_EQ(0, kill(child, SIGCONT));
+	EXPECT_TRUE(eventually(stats_of(self->pool).waiters == 1));
+	kill_and_wait(child);
+}
+
+TEST_F(wait, request_that_a_guarantee_rules_out_holds_up_nobody)
+{
+	struct poolmem *assured = guest_of(self->pool, .guarantee = MIB);
+	struct blocked_alloc blocked;
+
+	block_in_alloc(&blocked, self->other, BUDGET);
+	EXPECT_EQ(0, poolmem_free(self->pool, must_alloc(self->pool, KIB)));
+	poolmem_close(assured);
+	EXPECT_TRUE(is_served(&blocked));
+}
+
 TEST_F(wait, killed_waiter_holds_up_nobody)
 {
 	pid_t child;

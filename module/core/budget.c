@@ -28,6 +28,25 @@ static s64 weight_change(const struct poolmem_account *account, s64 change)
 	       max(account->charged, account->guarantee);
 }
 
+/* The least that the account weighs on its parent, however much is freed. */
+static u64 floor_of(const struct poolmem_account *account)
+{
+	return max(account->guarantee, account->promised);
+}
+
+static void set_guarantee(struct poolmem_account *account, u64 guarantee)
+{
+	u64 before = floor_of(account);
+
+	account->guarantee = guarantee;
+	for (; account->parent; account = account->parent) {
+		const u64 change = floor_of(account) - before;
+
+		before = floor_of(account->parent);
+		account->parent->promised += change;
+	}
+}
+
 static struct poolmem_account *find_shortage(struct poolmem_account *account, u64 bytes)
 {
 	for (; account && bytes; account = account->parent) {
@@ -114,7 +133,7 @@ static bool could_ever_fit(const struct poolmem_waiter *waiter)
 	for (level = waiter->account; level; level = level->parent) {
 		if (waiter->bytes > level->limit - (level->promised - own))
 			return false;
-		own = level->guarantee;
+		own = floor_of(level);
 	}
 	return true;
 }
@@ -202,8 +221,7 @@ struct poolmem_account *poolmem_account_create(struct poolmem_pool *pool,
 	account->id = id;
 	account->parent = parent;
 	account->limit = limit ?: POOLMEM_NO_LIMIT;
-	account->guarantee = guarantee;
-	parent->promised += guarantee;
+	set_guarantee(account, guarantee);
 	account->ceiling = min(account->limit, parent->ceiling);
 	account->bit = take_bit(budget);
 	account->lineage = account->bit | parent->lineage;
@@ -236,8 +254,7 @@ void poolmem_account_leave(struct poolmem_pool *pool, struct poolmem_account *ac
 
 		if (--level->clients || !level->guarantee)
 			continue;
-		level->parent->promised -= level->guarantee;
-		level->guarantee = 0;
+		set_guarantee(level, 0);
 		credit(pool, level->parent, unused);
 	}
 	free_if_unused(pool, account);

@@ -15,7 +15,7 @@ struct poolmem_account {
 	struct poolmem_account *parent;
 	u64 limit;
 	u64 guarantee;
-	u64 promised;		/* the guarantees of its children */
+	u64 promised;		/* to the accounts inside it */
 	u64 charged;
 	u64 peak;
 	u64 ceiling;		/* the lowest limit from here up */

@@ -44,22 +44,31 @@ static int compare_key(const void *key, const void *node)
 	return a < b ? -1 : a > b;
 }
 
-static u32 number_of(const struct graph *graph, u64 key)
+/* The census has its edges in order, so the node after *@near, or that one, is a good guess. */
+static u32 number_of(const struct graph *graph, u64 key, u32 *near)
 {
-	const struct poolmem_census_node *node = bsearch(&key, graph->nodes, graph->count,
-							 sizeof(*node), compare_key);
+	const struct poolmem_census_node *node;
 
-	return node ? node - graph->nodes : POOLMEM_NO_NODE;
+	if (*near + 1 < graph->count && graph->nodes[*near + 1].key == key)
+		return ++*near;
+	if (*near < graph->count && graph->nodes[*near].key == key)
+		return *near;
+
+	node = bsearch(&key, graph->nodes, graph->count, sizeof(*node), compare_key);
+	if (!node)
+		return POOLMEM_NO_NODE;
+	*near = node - graph->nodes;
+	return *near;
 }
 
 static void remove_cached(struct graph *graph)
 {
 	const u64 *keys = graph->census.cached.data;
-	u32 kept = 0;
+	u32 kept = 0, near = 0;
 	size_t i;
 
 	for (i = 0; i < graph->census.cached.length / sizeof(*keys); breathe(++i)) {
-		const u32 number = number_of(graph, keys[i]);
+		const u32 number = number_of(graph, keys[i], &near);
 
 		if (number != POOLMEM_NO_NODE)
 			graph->nodes[number].size = CACHED;
@@ -75,12 +84,13 @@ static void sort_edges(struct graph *graph, size_t count)
 {
 	struct poolmem_census_edge *edges = graph->census.edges.data;
 	struct vertex *vertices = graph->vertices;
+	u32 near_from = 0, near_to = 0;
 	size_t i;
 
 	for (i = 0; i < count; breathe(++i)) {
-		edges[i].to = number_of(graph, edges[i].to);
+		edges[i].to = number_of(graph, edges[i].to, &near_to);
 		edges[i].from = edges[i].to == POOLMEM_NO_NODE ? POOLMEM_NO_NODE :
-				number_of(graph, edges[i].from);
+				number_of(graph, edges[i].from, &near_from);
 		if (edges[i].from != POOLMEM_NO_NODE)
 			vertices[edges[i].from].first_edge++;
 	}

@@ -502,7 +502,8 @@ struct poolmem_stack {
  *	ring[ring_tail % POOLMEM_RING_ENTRIES] = offset;
  *	store_release(ring_tail, ring_tail + 1); full barrier; if (ring_wake) CACHE_SYNC;
  *
- * The kernel checks every entry, and ignores those that the client does not hold.
+ * The kernel checks each entry before it frees it, and ignores one that the client
+ * does not hold. Until then, a refill may hand a false entry back to its author.
  */
 struct poolmem_cache_area {
 	__u32 busy;
