@@ -74,7 +74,7 @@ TEST_F_TIMEOUT(sqlite, builds_an_indexed_table_and_leaves_nothing, 240)
 	static const char build[] =
 		"CREATE TABLE items(id INTEGER PRIMARY KEY, name TEXT);"
 		"CREATE INDEX by_name ON items(name);"
-		"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000) "
+		"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)\n"
 		"INSERT INTO items SELECT i, 'item ' || i FROM n";
 	sqlite3 *db;
 
