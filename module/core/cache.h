@@ -34,6 +34,7 @@ struct poolmem_cache {
 	bool is_parked;			/* the timer has stopped looking */
 	u64 capacity_bytes;		/* of all stacks, were they full */
 	struct poolmem_allowance allowance;
+	DECLARE_BITMAP(stocked, POOLMEM_MAX_CLASS + 1);	/* the classes that have capacity */
 	struct poolmem_stock stocks[POOLMEM_MAX_CLASS + 1];
 };
 

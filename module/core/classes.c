@@ -6,6 +6,7 @@
 #define TINY_LIMIT		512
 #define FINE_STEPS		8	/* per doubling */
 #define SLAB_WASTE_RATIO	32
+#define LEAST_SLOTS		14	/* so many records fill 1 KiB */
 
 /* One cache line between stacks keeps their bottoms in different cache sets. */
 #define STACK_SKEW		8
@@ -21,8 +22,13 @@ static unsigned int span_pages(u32 size, bool classic)
 {
 	unsigned int pages = DIV_ROUND_UP(size, POOLMEM_PAGE_SIZE);
 
-	while (!classic &&
-	       pages * POOLMEM_PAGE_SIZE % size > pages * POOLMEM_PAGE_SIZE / SLAB_WASTE_RATIO)
+	if (classic)
+		return pages;
+
+	/* A slab of two slots would be made and destroyed for every other buffer. */
+	if (size < POOLMEM_PAGE_SIZE)
+		pages = DIV_ROUND_UP(LEAST_SLOTS * size, POOLMEM_PAGE_SIZE);
+	while (pages * POOLMEM_PAGE_SIZE % size > pages * POOLMEM_PAGE_SIZE / SLAB_WASTE_RATIO)
 		pages++;
 	return pages;
 }

@@ -16,6 +16,9 @@
 #define BURST_STREAK	4
 #define LARGE_SIZE	(64 << 10)
 
+#define for_each_stocked(class, cache) \
+	for_each_set_bit(class, (cache)->stocked, POOLMEM_MAX_CLASS + 1)
+
 static const struct poolmem_classes *classes_of(const struct poolmem_cache *cache)
 {
 	return &cache->client->pool->classes;
@@ -75,6 +78,7 @@ static void set_capacity(struct poolmem_cache *cache, unsigned int class, unsign
 	cache->capacity_bytes += ((s64)capacity - stock->capacity) *
 				 classes_of(cache)->class[class].size;
 	stock->capacity = capacity;
+	__assign_bit(class, cache->stocked, capacity);
 	if (!cache->recall)
 		open_stack(cache, class);
 }
@@ -110,8 +114,6 @@ static void shrink(struct poolmem_pass *pass, struct poolmem_cache *cache, unsig
 {
 	const unsigned int height = height_of(cache, class);
 
-	if (capacity == cache->stocks[class].capacity)
-		return;
 	flush(pass, cache, class, height, height - min(height, capacity), false);
 	set_capacity(cache, class, capacity);
 }
@@ -120,7 +122,7 @@ static void halve_all(struct poolmem_pass *pass, struct poolmem_cache *cache)
 {
 	unsigned int class;
 
-	for (class = 1; class <= classes_of(cache)->last; class++)
+	for_each_stocked(class, cache)
 		shrink(pass, cache, class, cache->stocks[class].capacity / 2);
 }
 
@@ -128,7 +130,7 @@ void poolmem_stock_give_up_all(struct poolmem_pass *pass, struct poolmem_cache *
 {
 	unsigned int class;
 
-	for (class = 1; cache->capacity_bytes && class <= classes_of(cache)->last; class++)
+	for_each_stocked(class, cache)
 		shrink(pass, cache, class, 0);
 }
 
@@ -136,7 +138,7 @@ void poolmem_stock_give_up_surplus(struct poolmem_pass *pass, struct poolmem_cac
 {
 	unsigned int class;
 
-	for (class = 1; class <= classes_of(cache)->last; class++)
+	for_each_stocked(class, cache)
 		if (cache->stocks[class].is_stale)
 			shrink(pass, cache, class, 0);
 	while (cache->capacity_bytes > cache->allowance.bytes)
@@ -152,10 +154,10 @@ void poolmem_stock_give_way(struct poolmem_pass *pass, struct poolmem_cache *cac
 	if (poolmem_allowance_is_raised(&cache->allowance))
 		return;
 
-	for (class = classes->last; classes->class[class].size >= LARGE_SIZE; class--) {
+	for_each_stocked(class, cache) {
 		const unsigned int height = height_of(cache, class);
 
-		if (height && class != spared)
+		if (height && class != spared && classes->class[class].size >= LARGE_SIZE)
 			flush(pass, cache, class, height, height, false);
 	}
 }
@@ -165,12 +167,10 @@ bool poolmem_stock_age(struct poolmem_cache *cache)
 	bool any_stale = false;
 	unsigned int class;
 
-	for (class = 1; cache->capacity_bytes && class <= classes_of(cache)->last; class++) {
+	for_each_stocked(class, cache) {
 		struct poolmem_stock *stock = &cache->stocks[class];
 		u32 *used = &cache->area->stacks[class].used;
 
-		if (!stock->capacity)
-			continue;
 		stock->is_stale = !READ_ONCE(*used);
 		WRITE_ONCE(*used, 0);
 		any_stale |= stock->is_stale;
@@ -315,8 +315,7 @@ void poolmem_stock_visit_runs(const struct poolmem_cache *cache, poolmem_cached_
 	const struct poolmem_classes *classes = classes_of(cache);
 	unsigned int class;
 
-	for (class = 1; cache->capacity_bytes && class <= classes->last; class++)
-		if (cache->stocks[class].capacity)
-			visit(bottom_of(cache, class), height_of(cache, class),
-			      classes->class[class].size, context);
+	for_each_stocked(class, cache)
+		visit(bottom_of(cache, class), height_of(cache, class), classes->class[class].size,
+		      context);
 }

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,7 +21,8 @@
 
 #define ROUND_TRIPS	20000
 #define MESSAGE_SIZE	256
-#define CYCLE_WINDOW	4
+#define CYCLE_WINDOW	32
+#define CYCLE_BYTES	(160 * MIB)
 #define BATCH_WINDOW	(3 * MAX_BATCH)
 
 enum task { CONSUME, ECHO_POLLING, ECHO_BLOCKING, QUIT };
@@ -150,15 +152,20 @@ static void time_latency(const char *name, int task)
 	figure(percentile(one_way, ROUND_TRIPS, 99.9), "%s p99.9", name);
 }
 
+static void time_cycle(const char *name, size_t size)
+{
+	time_stream(name, (struct stream){ size, 1, MIN(CYCLE_WINDOW, CYCLE_BYTES / size) });
+}
+
 static void lead(bool cycles)
 {
 	pin_to_cpu(0);
 	transport_join(0);
 	if (cycles) {
-		time_stream("4 KiB", (struct stream){ 4 * KIB, 1, CYCLE_WINDOW });
-		time_stream("64 KiB", (struct stream){ 64 * KIB, 1, CYCLE_WINDOW });
-		time_stream("3 MB", (struct stream){ 3000000, 1, CYCLE_WINDOW });
-		time_stream("38 MB", (struct stream){ 38000000, 1, CYCLE_WINDOW });
+		time_cycle("4 KiB", 4 * KIB);
+		time_cycle("64 KiB", 64 * KIB);
+		time_cycle("3 MB", 3000000);
+		time_cycle("38 MB", 38000000);
 	} else {
 		time_stream("batched",
 			    (struct stream){ MESSAGE_SIZE, transport_batch, BATCH_WINDOW });
