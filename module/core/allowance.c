@@ -15,9 +15,10 @@
 #define LEAST_SHARE		4	/* of the usual allowance */
 #define HIGH_MULTIPLE		3
 
-/* The share of its time in calls that starts to raise a thread's allowance, and that goes on. */
+/* Shares of a thread's time in calls: to start raising its allowance, to go on, and to keep it. */
 #define START_PERCENT		66
 #define GO_ON_PERCENT		20
+#define KEEP_PERCENT		10
 
 #define MAX_CALL_OVERHEAD_NS	1000
 
@@ -58,23 +59,34 @@ void poolmem_allowance_note_call(struct poolmem_allowance *allowance, u64 began,
 	allowance->last_call_ns = now;
 }
 
+static u64 calls_of(const struct poolmem_demand *demand)
+{
+	return (u64)demand->refills + demand->overflows;
+}
+
 /* The clock misses a call's entry and exit, but no gap between two calls is shorter than those. */
+static bool calls_take_over(const struct poolmem_demand *demand, u64 percent)
+{
+	return 100 * (demand->kernel_ns + calls_of(demand) * demand->shortest_gap_ns) >
+	       percent * (demand->kernel_ns + demand->user_ns);
+}
+
+/* Room helps only where buffers are used again, by this thread or through the depot. */
+static bool reuses_buffers(const struct poolmem_demand *demand)
+{
+	return min(demand->refills, demand->overflows) + demand->exchanges >=
+	       DENIALS_PER_REVIEW / 8;
+}
+
 static bool wants_more(const struct poolmem_allowance *allowance)
 {
 	const struct poolmem_demand *demand = &allowance->demand;
-	const u64 calls = (u64)demand->refills + demand->overflows;
-	const u64 in_calls = demand->kernel_ns + calls * demand->shortest_gap_ns;
-	const bool is_high = allowance->bytes > HIGH_MULTIPLE * usual(allowance);
+
+	if (allowance->bytes > HIGH_MULTIPLE * usual(allowance))
+		return calls_take_over(demand, GO_ON_PERCENT);
 
 	/* A stream between two threads waits for the other side, so it always looks idle. */
-	if (!is_high && 2 * demand->exchanges > calls)
-		return true;
-
-	/* Room helps only where buffers are used again, by this thread or through the depot. */
-	if (min(demand->refills, demand->overflows) + demand->exchanges < DENIALS_PER_REVIEW / 8)
-		return false;
-	return 100 * in_calls > (is_high ? GO_ON_PERCENT : START_PERCENT) *
-				(demand->kernel_ns + demand->user_ns);
+	return 2 * demand->exchanges > calls_of(demand) || calls_take_over(demand, START_PERCENT);
 }
 
 static void lower(struct poolmem_allowance *allowance, u64 least)
@@ -86,19 +98,24 @@ bool poolmem_allowance_deny(struct poolmem_allowance *allowance, u32 size)
 {
 	const u64 most = min(max(poolmem_setting_bytes(cache_max), usual(allowance)),
 			     allowance->ceiling);
-	bool raise;
+	const struct poolmem_demand *demand = &allowance->demand;
+	bool must_shrink;
 
 	if (++allowance->demand.denials < DENIALS_PER_REVIEW)
 		return false;
 
-	raise = allowance->bytes < most && wants_more(allowance);
-	if (raise)
+	if (reuses_buffers(demand) && wants_more(allowance)) {
+		must_shrink = allowance->bytes >= most;
 		allowance->bytes = min(most, allowance->bytes + allowance->bytes / 2);
-	else
-		lower(allowance, clamp_t(u64, size, usual(allowance) / LEAST_SHARE,
-					 usual(allowance)));
+	} else {
+		must_shrink = !poolmem_allowance_is_raised(allowance) || !reuses_buffers(demand) ||
+			      !calls_take_over(demand, KEEP_PERCENT);
+		if (must_shrink)
+			lower(allowance, clamp_t(u64, size, usual(allowance) / LEAST_SHARE,
+						 usual(allowance)));
+	}
 	start_period(allowance);
-	return !raise;
+	return must_shrink;
 }
 
 void poolmem_allowance_age(struct poolmem_allowance *allowance)

@@ -14,6 +14,7 @@
 #include "hold.h"
 
 #define BURST_STREAK	4
+#define ROOMY		16
 #define LARGE_SIZE	(64 << 10)
 
 #define for_each_stocked(class, cache) \
@@ -180,6 +181,12 @@ bool poolmem_stock_age(struct poolmem_cache *cache)
 	return any_stale || cache->capacity_bytes > cache->allowance.bytes;
 }
 
+/* A roomy stack misses seldom, unless all its traffic goes one way. */
+static bool is_cramped(const struct poolmem_stock *stock)
+{
+	return stock->capacity < ROOMY || abs(stock->streak) == BURST_STREAK;
+}
+
 /* The thread has found a stack empty (@direction 1) or full (-1). */
 static void note_miss(struct poolmem_pass *pass, struct poolmem_cache *cache, unsigned int index,
 		      int direction)
@@ -205,7 +212,7 @@ static void note_miss(struct poolmem_pass *pass, struct poolmem_cache *cache, un
 		    (u64)class->stack_entries - stock->capacity);
 	if (more)
 		set_capacity(cache, index, stock->capacity + more);
-	else if (poolmem_allowance_deny(&cache->allowance, class->size))
+	else if (is_cramped(stock) && poolmem_allowance_deny(&cache->allowance, class->size))
 		halve_all(pass, cache);
 }
 
