@@ -17,7 +17,7 @@
 
 #define WARM_UP_STEPS	(STEPS / 8)
 #define QUIET_ROUNDS	16
-#define MAX_WARM_UP_NS	1500000000
+#define MAX_WARM_UP_NS	3000000000
 
 struct workload {
 	const char *name;
@@ -30,12 +30,15 @@ struct workload {
 static struct {
 	uint32_t slot, size;
 } steps[STEPS];
+
+/* The loops keep it in a register: malloc() has no handle to load each time. */
+static void *the_heap;
 static size_t next_step;
 static void *live[BURST];
 
-static inline void *get(size_t size)
+static inline void *get(void *heap, size_t size)
 {
-	void *buffer = allocator_get(size);
+	void *buffer = allocator_get(heap, size);
 
 	must(buffer);
 	touch(buffer);
@@ -44,32 +47,35 @@ static inline void *get(size_t size)
 
 static void pairs(void *context, size_t count)
 {
+	void *const heap = the_heap;
 	const size_t size = ((const struct workload *)context)->least;
 
 	while (count--)
-		allocator_put(get(size));
+		allocator_put(heap, get(heap, size));
 }
 
 static void replace(void *context __attribute__((unused)), size_t count)
 {
+	void *const heap = the_heap;
 	size_t step = next_step;
 
 	for (; count--; step = (step + 1) % STEPS) {
-		allocator_put(live[steps[step].slot]);
-		live[steps[step].slot] = get(steps[step].size);
+		allocator_put(heap, live[steps[step].slot]);
+		live[steps[step].slot] = get(heap, steps[step].size);
 	}
 	next_step = step;
 }
 
 static void burst(void *context __attribute__((unused)), size_t count)
 {
+	void *const heap = the_heap;
 	size_t i;
 
 	while (count--) {
 		for (i = 0; i < BURST; i++)
-			live[i] = get(steps[i].size);
+			live[i] = get(heap, steps[i].size);
 		for (i = 0; i < BURST; i++)
-			allocator_put(live[i]);
+			allocator_put(heap, live[i]);
 	}
 }
 
@@ -119,26 +125,28 @@ static _Alignas(128) atomic_size_t consumed;
 
 static void produce(void *context __attribute__((unused)), size_t count)
 {
+	void *const heap = the_heap;
 	size_t next = produced, i;
 
 	while (count--) {
 		while (next - atomic_load_explicit(&consumed, memory_order_acquire) == QUEUE)
 			;
 		for (i = 0; i < QUEUE_BATCH; i++, next++)
-			live[next % QUEUE] = get(steps[next % STEPS].size);
+			live[next % QUEUE] = get(heap, steps[next % STEPS].size);
 		atomic_store_explicit(&produced, next, memory_order_release);
 	}
 }
 
 static void consume(void *context __attribute__((unused)), size_t count)
 {
+	void *const heap = the_heap;
 	size_t next = consumed, i;
 
 	while (count--) {
 		while (next == atomic_load_explicit(&produced, memory_order_acquire))
 			;
 		for (i = 0; i < QUEUE_BATCH; i++, next++)
-			allocator_put(live[next % QUEUE]);
+			allocator_put(heap, live[next % QUEUE]);
 		atomic_store_explicit(&consumed, next, memory_order_release);
 	}
 }
@@ -173,6 +181,7 @@ static void warm_up(struct workload *workload)
 
 static void measure(struct workload *workload)
 {
+	void *const heap = the_heap;
 	size_t i;
 
 	for (i = 0; i < STEPS; i++) {
@@ -180,12 +189,12 @@ static void measure(struct workload *workload)
 		steps[i].size = log_uniform(workload->least, workload->most);
 	}
 	for (i = 0; i < workload->live; i++)
-		live[i] = get(steps[i].size);
+		live[i] = get(heap, steps[i].size);
 	warm_up(workload);
 	figure(time_each(workload->run, workload) / (workload->operations ?: 1), "%s",
 	       workload->name);
 	for (i = 0; i < workload->live; i++)
-		allocator_put(live[i]);
+		allocator_put(heap, live[i]);
 }
 
 static bool is_among(const char *name, char *const *names)
@@ -226,7 +235,8 @@ static void measure_all(char *const *only)
 int main(int argc __attribute__((unused)), char **argv)
 {
 	seed_random(argv[1]);
-	allocator_start();
+	the_heap = allocator_start();
+	must(the_heap);
 	pin_to_cpu(0);
 	measure_all(argv + 2);
 	return 0;

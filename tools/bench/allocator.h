@@ -11,19 +11,17 @@
 #if defined(WITH_POOLMEM)
 #include <poolmem.h>
 
-static struct poolmem *pool;
-
-#define allocator_start()	must((pool = poolmem_open(NULL, O_RDWR, NULL)))
-#define allocator_get(size)	poolmem_alloc(pool, size)
-#define allocator_put(buffer)	poolmem_free(pool, buffer)
+#define allocator_start()		poolmem_open(NULL, O_RDWR, NULL)
+#define allocator_get(heap, size)	poolmem_alloc(heap, size)
+#define allocator_put(heap, buffer)	poolmem_free(heap, buffer)
 #elif defined(WITH_BOOST)
-void allocator_start(void);
-void *allocator_get(size_t size);
-void allocator_put(void *buffer);
+void *allocator_start(void);
+void *allocator_get(void *heap, size_t size);
+void allocator_put(void *heap, void *buffer);
 #else
-#define allocator_start()	((void)0)
-#define allocator_get(size)	malloc(size)
-#define allocator_put(buffer)	free(buffer)
+#define allocator_start()		malloc(1)
+#define allocator_get(heap, size)	((void)(heap), malloc(size))
+#define allocator_put(heap, buffer)	((void)(heap), free(buffer))
 #endif
 
 #endif

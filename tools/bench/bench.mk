@@ -29,11 +29,9 @@ $(filter $(BENCH_DIR)/handoff-%,$(BENCH_PROGRAMS)): $(BENCH_DIR)/handoff-%: \
 	tools/bench/handoff.c tools/bench/transport_%.c
 $(addprefix $(BENCH_DIR)/,footprint scaling segment): $(BENCH_DIR)/%: tools/bench/%.c
 
-# Without -fno-builtin, the compiler would remove a malloc and its free. Without the alignment,
-# where a loop happens to fall moves its time by a third.
+# Without -fno-builtin, the compiler would remove a malloc and its free.
 $(BENCH_PROGRAMS): tools/bench/measure.c $(wildcard tools/bench/*.h) $(B)/libpoolmem.so
 	$(call quiet,CC)$(CC) $(CPPFLAGS) $(CFLAGS) -fno-builtin-malloc -fno-builtin-free -pthread \
-		-falign-functions=64 -falign-loops=64 -falign-jumps=64 \
 		-o $@ $(filter %.c %.o,$^) $(BENCH_FLAGS) -lm
 
 $(BENCH_DIR)/boost.o: tools/bench/boost.cpp
