@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Under strict overcommit, a committed allocation fails at once or not at all. */
 
+#include <sys/time.h>
+
 #include "kselftest_harness.h"
 #include "lib/budgets.h"
 
@@ -114,6 +116,23 @@ TEST_F(strict, preallocation_is_all_or_nothing)
 	must_alloc(pool, MIB);
 	ASSERT_EQ(0, write_text("1", VM "overcommit_kbytes"));
 	touch_pages(poolmem_base(pool), options.budget);
+}
+
+static void ignore(int number __attribute__((unused)))
+{
+}
+
+TEST(signals_do_not_fail_a_commit)
+{
+	const struct sigaction action = { .sa_handler = ignore };
+	const struct itimerval often = { { 0, 2000 }, { 0, 2000 } };
+	struct poolmem *pool = open_pool(.budget = TOO_MUCH);
+
+	ASSERT_EQ(0, sigaction(SIGALRM, &action, NULL));
+	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
+	EXPECT_NE(NULL, alloc_committed(pool, HEADROOM));
+	EXPECT_NE(NULL, poolmem_open(NULL, O_RDWR, &(struct poolmem_options){
+		.budget = HEADROOM, .flags = POOLMEM_PREALLOCATE }));
 }
 
 TEST_HARNESS_MAIN
