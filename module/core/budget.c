@@ -128,10 +128,11 @@ static void set_bars(const struct poolmem_waiter *waiter, bool barred)
 static bool could_ever_fit(const struct poolmem_waiter *waiter)
 {
 	const struct poolmem_account *level;
-	u64 own = 0;
+	u64 needed = waiter->bytes, own = 0;
 
 	for (level = waiter->account; level; level = level->parent) {
-		if (waiter->bytes > level->limit - (level->promised - own))
+		needed += level->promised - own;
+		if (needed > level->limit)
 			return false;
 		own = floor_of(level);
 	}
