@@ -16,5 +16,5 @@ $(B)/adoption/manual: README.md docs/guide.md selftests/adoption/programs.awk $(
 	$(call quiet,CC)rm -rf $@ $@.new; mkdir $@.new
 	$(Q)awk -v folder=$@.new -f $(filter %.awk,$^) $(filter %.md,$^)
 	$(Q)for source in $@.new/*.c; do $(CC) -Iuserlib/include $(CFLAGS) -Werror -pthread \
-		-o $${source%.c} $$source $(B)/libpoolmem.a || exit; done
+		$(LDFLAGS) -o $${source%.c} $$source $(B)/libpoolmem.a || exit; done
 	$(Q)mv $@.new $@
