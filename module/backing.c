@@ -157,7 +157,7 @@ int poolmem_backing_commit(struct poolmem_backing *backing, struct poolmem_range
 	sigprocmask(SIG_SETMASK, &before, NULL);
 
 	if (err == -EINTR)
-		return -ERESTARTNOINTR;
+		return restart_syscall();
 	return err == -ENOSPC ? -ENOMEM : err;
 }
 

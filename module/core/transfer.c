@@ -92,17 +92,17 @@ static int send_one(struct poolmem_pass *pass, const struct transfer *transfer,
 static int send_some(struct transfer *transfer)
 {
 	const unsigned int wanted = min_t(unsigned int, STRIDE, transfer->count - transfer->done);
+	const size_t size = wanted * sizeof(*transfer->messages);
 	struct poolmem_ioc_message messages[STRIDE];
 	struct poolmem_pass pass = { .pool = transfer->client->pool };
 	unsigned int readable, sent = 0;
+	size_t missing;
 	int err = 0;
 
-	readable = wanted - DIV_ROUND_UP(copy_from_user(messages,
-							transfer->messages + transfer->done,
-							wanted * sizeof(*messages)),
-					 sizeof(*messages));
-	if (!readable)
+	missing = copy_from_user(messages, transfer->messages + transfer->done, size);
+	if (missing >= size || size - missing < sizeof(*messages))
 		return -EFAULT;
+	readable = (size - missing) / sizeof(*messages);
 
 	lock_both(transfer);
 	while (!err && sent < readable) {

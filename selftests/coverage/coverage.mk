@@ -17,10 +17,11 @@ $(B)/libpoolmem.a: $(B)/selftests/coverage/exit.o
 $(B)/selftests/coverage/exit.o: selftests/coverage/exit.c
 	$(call quiet,CC)$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
+# The fuzzer is left out: its processes are killed before they can write their counts.
 coverage-run: vm-ready
 	$(Q)$(MAKE) selftests $(CACHE)/tools/promtool
 	$(Q)OUT=$(B)/out TIMEOUT=$(or $(TIMEOUT),2h) \
-		$(VM) 'selftests/coverage/collect $(call chosen,$(GUEST_TESTS))'
+		$(VM) 'selftests/coverage/collect $(filter-out $(FUZZ),$(call chosen,$(GUEST_TESTS)))'
 	$(Q)find $(B) -name '*.gcda' -delete
 	$(Q)tar -C $(B) -xf $(B)/out/counts.tar --no-overwrite-dir
 	$(Q)selftests/coverage/report $(B) $(MODULE_SOURCE)
