@@ -197,9 +197,9 @@ static void *alloc_one(struct poolmem *pool, size_t size,
 	return ret > 0 ? memset(buffer, 0, size) : buffer;
 }
 
-void *pm_alloc_slowly(struct poolmem *pool, size_t size)
+void *pm_alloc_slowly(struct poolmem *pool, size_t size, const void *caller)
 {
-	return alloc_one(pool, size, &default_options, PM_CALLER);
+	return alloc_one(pool, size, &default_options, caller);
 }
 
 void *poolmem_alloc_with(struct poolmem *pool, size_t size,

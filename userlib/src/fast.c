@@ -3,6 +3,7 @@
 
 #include "buffers.h"
 #include "stacks.h"
+#include "trace.h"
 
 static __attribute__((noinline, cold)) void *sync_after_alloc(struct poolmem *pool, void *buffer)
 {
@@ -23,12 +24,12 @@ __attribute__((aligned(64))) void *poolmem_alloc(struct poolmem *pool, size_t si
 	uintptr_t offset;
 
 	if (unlikely(load_relaxed(&pm_thread.pool) != pool || size - 1 >= POOLMEM_CHUNK_SIZE))
-		return pm_alloc_slowly(pool, size);
+		return pm_alloc_slowly(pool, size, PM_CALLER);
 
 	pm_stacks_enter(area);
 	if (unlikely(!pm_stacks_pop(pool, area, pool->class_of[pm_size_cell(size)], &offset))) {
 		pm_stacks_leave(area);
-		return pm_alloc_slowly(pool, size);
+		return pm_alloc_slowly(pool, size, PM_CALLER);
 	}
 	if (unlikely(pm_stacks_leave(area)))
 		return sync_after_alloc(pool, base + offset);
