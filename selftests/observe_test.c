@@ -220,4 +220,38 @@ TEST_F(observe, only_what_was_never_freed_counts_as_reclaimed)
 	EXPECT_EQ(MIB + 4 * KIB + 64, stats_of(self->pool).reclaimed_bytes);
 }
 
+/* More edges than the census has room for at first, and all under one lock. */
+TEST(a_parent_with_many_children_is_reported_whole)
+{
+	struct poolmem *pool = open_pool();
+	void *parent = poolmem_alloc(pool, KIB);
+	const struct poolmem_node_record *nodes;
+	const size_t children = 5000;
+	size_t length;
+
+	for (size_t i = 0; i < children; i++) {
+		void *child = poolmem_alloc(pool, KIB);
+
+		require(!poolmem_link(pool, parent, child) && !poolmem_free(pool, child));
+	}
+	nodes = poolmem_report(pool, 1 << POOLMEM_RECORD_NODE, &length);
+	ASSERT_EQ((children + 2) * sizeof(*nodes), length);
+	EXPECT_EQ(KIB, nodes[0].shallow_bytes);
+	EXPECT_EQ((children + 1) * KIB, nodes[0].retained_bytes);
+}
+
+TEST(a_label_can_be_changed)
+{
+	struct poolmem *pool = open_pool(.label = "first");
+	const struct poolmem_client_record *client;
+	char too_long[POOLMEM_LABEL_SIZE + 1] = {};
+	size_t length;
+
+	memset(too_long, 'x', POOLMEM_LABEL_SIZE);
+	ASSERT_EQ(0, poolmem_set_label(pool, "second"));
+	EXPECT_EQ(ENAMETOOLONG, error_of(poolmem_set_label(pool, too_long)));
+	client = poolmem_report(pool, 1 << POOLMEM_RECORD_CLIENT, &length);
+	EXPECT_STREQ("second", client->owner.label);
+}
+
 TEST_HARNESS_MAIN

@@ -33,7 +33,7 @@ test-programs: $(call chosen,$(HOST_TESTS) $(GUEST_TESTS))
 test-tools: $(CACHE)/tools/promtool
 	@:
 
-test: setup-vm setup-test ## run the host tests, then the guest tests on 6.1 and 6.12, or on KERNEL
+test: setup-vm setup-test ## run the host tests, and the guest tests on 6.1 and 6.12, or on KERNEL
 	$(Q)$(MAKE) $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc)) programs test-programs test-tools \
 		$(if $(call chosen,$(GUEST_TESTS)),$(foreach k,$(TEST_KERNELS),$(call vm_needs,$k)))
 	$(Q)PATH=$$PATH:$(CACHE)/tools selftests/run-all '$(call chosen,$(HOST_TESTS))' \

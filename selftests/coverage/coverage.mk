@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Line coverage of module/ and userlib/src/ by the guest tests. It has a build folder of its own.
+# Line coverage of module/ and userlib/src/ by the tests. It has a build folder of its own.
 
 COVERAGE := $(BUILD)/coverage
 
@@ -17,13 +17,19 @@ $(B)/libpoolmem.a: $(B)/selftests/coverage/exit.o
 $(B)/selftests/coverage/exit.o: selftests/coverage/exit.c
 	$(call quiet,CC)$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-# The fuzzer is left out: its processes are killed before they can write their counts.
+$(B)/selftests/coverage/segment_test: selftests/segment/segment_test.c selftests/lib/common.c \
+				      $(B)/libpoolmem.a
+	$(call quiet,CC)$(CC) $(CPPFLAGS) -Iselftests -isystem $(KSELFTEST_DIR) $(CFLAGS) -O0 \
+		$(LDFLAGS) -pthread -o $@ $^
+
+# Segments are tested natively. The fuzzer is left out: it does not survive gcov.
 coverage-run: vm-ready
-	$(Q)$(MAKE) selftests $(CACHE)/tools/promtool
+	$(Q)$(MAKE) selftests $(CACHE)/tools/promtool $(B)/selftests/coverage/segment_test
 	$(Q)OUT=$(B)/out TIMEOUT=$(or $(TIMEOUT),2h) \
 		$(VM) 'selftests/coverage/collect $(filter-out $(FUZZ),$(call chosen,$(GUEST_TESTS)))'
 	$(Q)find $(B) -name '*.gcda' -delete
 	$(Q)tar -C $(B) -xf $(B)/out/counts.tar --no-overwrite-dir
+	$(Q)$(B)/selftests/coverage/segment_test >/dev/null
 	$(Q)selftests/coverage/report $(B) $(MODULE_SOURCE)
 	$(Q)selftests/run-summary $(B)/out/tests.tap
 endif
