@@ -224,25 +224,26 @@ poolmem_segment_refuses_(const struct poolmem_segment *segment, size_t offset,
 static inline POOLMEM_ALWAYS_ void
 poolmem_move_(void *to, const void *from, unsigned int width, int order)
 {
-	uint16_t bits16;
-	uint32_t bits32;
-	uint64_t bits64;
+	/* One object for every width: without optimization, gcc warns of the dead branches. */
+	union {
+		uint16_t of16;
+		uint32_t of32;
+		uint64_t of64;
+	} bits;
 
 	if (order == __BYTE_ORDER__) {
 		memcpy(to, from, width);
-	} else if (width == 2) {
-		memcpy(&bits16, from, width);
-		bits16 = __builtin_bswap16(bits16);
-		memcpy(to, &bits16, width);
-	} else if (width == 4) {
-		memcpy(&bits32, from, width);
-		bits32 = __builtin_bswap32(bits32);
-		memcpy(to, &bits32, width);
-	} else {
-		memcpy(&bits64, from, width);
-		bits64 = __builtin_bswap64(bits64);
-		memcpy(to, &bits64, width);
+		return;
 	}
+
+	memcpy(&bits, from, width);
+	if (width == 2)
+		bits.of16 = __builtin_bswap16(bits.of16);
+	else if (width == 4)
+		bits.of32 = __builtin_bswap32(bits.of32);
+	else
+		bits.of64 = __builtin_bswap64(bits.of64);
+	memcpy(to, &bits, width);
 }
 
 static inline POOLMEM_ALWAYS_ int
