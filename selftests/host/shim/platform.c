@@ -22,8 +22,6 @@ struct poolmem_key {
 	bool is_writable;
 };
 
-struct poolmem_range shim_busy_range;
-
 struct poolmem_backing *poolmem_backing_create(u64 range)
 {
 	struct poolmem_backing *backing = kzalloc(sizeof(*backing), GFP_KERNEL);
@@ -91,18 +89,15 @@ int poolmem_backing_zero(struct poolmem_backing *backing, struct poolmem_range r
 	return 0;
 }
 
+/* Unfinished I/O cannot be seen from user space; the guest tests cover it. */
 bool poolmem_backing_find_busy(struct poolmem_backing *backing, struct poolmem_range *range)
 {
-	if (range->start >= shim_busy_range.end || range->end <= shim_busy_range.start)
-		return false;
-	*range = shim_busy_range;
-	return true;
+	return false;
 }
 
 bool poolmem_backing_punch(struct poolmem_backing *backing, struct poolmem_range range)
 {
-	return !poolmem_backing_find_busy(backing, &range) &&
-	       !advise(backing, range, MADV_DONTNEED);
+	return !advise(backing, range, MADV_DONTNEED);
 }
 
 void poolmem_backing_settle_this_cpu(void)

@@ -7,9 +7,6 @@
 /* A pool's one mapping, which all its clients in this process share. */
 void *shim_backing_memory(struct poolmem_backing *backing);
 
-/* A test can say that this part of every pool is under I/O. */
-extern struct poolmem_range shim_busy_range;
-
 struct poolmem_share {
 	void *memory;
 	size_t length;
