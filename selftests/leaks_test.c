@@ -48,6 +48,7 @@ static void capture_stderr_of(void (*program)(void))
 {
 	const int file = memfd_create("stderr", 0);
 	pid_t child;
+	int status;
 
 	fflush(NULL);
 	child = fork();
@@ -56,8 +57,11 @@ static void capture_stderr_of(void (*program)(void))
 		program();
 		exit(0);
 	}
-	require(!wait_for(child));
+	status = wait_for(child);
 	read_into_text(file);
+	if (status)
+		fprintf(stderr, "# a child ended with status %d, and said: %s\n", status, text);
+	require(!status);
 }
 
 /* One call stack for all of them, however the compiler feels about the loop. */
@@ -302,6 +306,35 @@ TEST(forks_and_reports_while_threads_allocate)
 	for (int i = 0; i < 2; i++)
 		pthread_join(threads[i], NULL);
 	EXPECT_EQ(0, report());
+}
+
+static unsigned int head_start_us;
+
+static void leak_one_in_time(void)
+{
+	alarm(10);
+	leak_one();
+}
+
+static void fork_beside_a_new_thread(void)
+{
+	pthread_t thread;
+	bool stop = false;
+
+	open_with("all");
+	require(!pthread_create(&thread, NULL, churn, &stop));
+	usleep(head_start_us);
+	capture_stderr_of(leak_one_in_time);
+	require(occurrences("  1 buffer, 7 bytes;") == 1);
+	__atomic_store_n(&stop, true, __ATOMIC_RELAXED);
+	pthread_join(thread, NULL);
+}
+
+/* An unwinder that is loaded on first use would reach the child half loaded. */
+TEST(forks_during_the_first_allocation)
+{
+	for (head_start_us = 0; head_start_us < 3000; head_start_us += 100)
+		capture_stderr_of(fork_beside_a_new_thread);
 }
 
 TEST_HARNESS_MAIN

@@ -156,22 +156,19 @@ static void begin(struct poolmem *pool, void *start, size_t size, const char *ve
 	const bool sampled = is_sampled(pool->inspector);
 	const int saved_errno = errno;
 	struct pm_range buffer;
-	struct pm_trace trace;
 	struct pm_held *held;
 
 	if (!sampled && !pool->inspector->poisons)
 		return;
 
 	buffer = (struct pm_range){ start, poolmem_usable_size(pool, start) };
-	if (sampled)
-		pm_trace_take(&trace, verb, caller);
 	held = buffer.size ? malloc(sizeof(*held)) : NULL;
 
 	pm_lock_enter();
 	if (held)
 		*held = (struct pm_held){
 			.buffer = buffer, .size = size ?: buffer.size, .since_ns = pm_now_ns(),
-			.trace = sampled ? pm_trace_intern(&trace) : NULL,
+			.trace = sampled ? pm_trace_here(verb, caller) : NULL,
 		};
 	follow(pool->inspector, buffer, held);
 	pm_lock_leave();

@@ -3,33 +3,52 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <execinfo.h>
 #include <inttypes.h>
 #include <link.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unwind.h>
 
 #include "trace.h"
 
 #define MAX_OWN_FRAMES	8
 
+struct walk {
+	size_t depth;
+	void *frames[MAX_OWN_FRAMES + PM_TRACE_DEPTH];
+};
+
 static void *traces;
 
-void pm_trace_take(struct pm_trace *trace, const char *verb, const void *caller)
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argument)
 {
-	void *frames[MAX_OWN_FRAMES + PM_TRACE_DEPTH];
-	const int depth = backtrace(frames, MAX_OWN_FRAMES + PM_TRACE_DEPTH);
-	int first = 0;
+	void *const address = (void *)_Unwind_GetIP(context);
+	struct walk *walk = argument;
 
-	while (first < depth && frames[first] != caller)
+	if (!address || walk->depth == MAX_OWN_FRAMES + PM_TRACE_DEPTH)
+		return _URC_END_OF_STACK;
+	walk->frames[walk->depth++] = address;
+	return _URC_NO_REASON;
+}
+
+/* backtrace() would load the unwinder on first use, which a fork in another thread can tear. */
+static struct pm_trace take(const char *verb, const void *caller)
+{
+	struct pm_trace trace = { .verb = verb };
+	struct walk walk = {};
+	size_t first = 0;
+
+	_Unwind_Backtrace(add_frame, &walk);
+	while (first < walk.depth && walk.frames[first] != caller)
 		first++;
-	if (first == depth)
+	if (first == walk.depth)
 		first = 0;
 
-	*trace = (struct pm_trace){ .verb = verb, .depth = MIN(depth - first, PM_TRACE_DEPTH) };
-	memcpy(trace->frames, frames + first, trace->depth * sizeof(*frames));
+	trace.depth = MIN(walk.depth - first, PM_TRACE_DEPTH);
+	memcpy(trace.frames, walk.frames + first, trace.depth * sizeof(*trace.frames));
+	return trace;
 }
 
 static int compare(const void *left, const void *right)
@@ -39,9 +58,10 @@ static int compare(const void *left, const void *right)
 	return memcmp(a->frames, b->frames, sizeof(a->frames)) ?: strcmp(a->verb, b->verb);
 }
 
-const struct pm_trace *pm_trace_intern(const struct pm_trace *trace)
+const struct pm_trace *pm_trace_here(const char *verb, const void *caller)
 {
-	struct pm_trace *const *known = tfind(trace, &traces, compare);
+	const struct pm_trace trace = take(verb, caller);
+	struct pm_trace *const *known = tfind(&trace, &traces, compare);
 	struct pm_trace *copy;
 
 	if (known)
@@ -49,7 +69,7 @@ const struct pm_trace *pm_trace_intern(const struct pm_trace *trace)
 	copy = malloc(sizeof(*copy));
 	if (!copy)
 		return NULL;
-	*copy = *trace;
+	*copy = trace;
 	if (tsearch(copy, &traces, compare))
 		return copy;
 	free(copy);

@@ -18,11 +18,8 @@ struct pm_trace {
 	void *frames[PM_TRACE_DEPTH];
 };
 
-/* The first call loads the unwinder, so none may be made under the lock. */
-void pm_trace_take(struct pm_trace *trace, const char *verb, const void *caller);
-
-/* The one lasting copy of equal traces, or NULL without memory. Needs the lock. */
-const struct pm_trace *pm_trace_intern(const struct pm_trace *trace);
+/* The one lasting copy of the present call stack, or NULL without memory. Needs the lock. */
+const struct pm_trace *pm_trace_here(const char *verb, const void *caller);
 
 /* Not under the lock: it takes the loader's. */
 void pm_trace_print(const struct pm_trace *trace, FILE *out);
