@@ -124,8 +124,10 @@ static void map_pool(struct client *client)
 {
 	const size_t length = one_in(8) ? UINT64_C(1) << below(45) : 1 + below(64 * KIB);
 	const uint64_t offset = one_in(8) ? UINT64_C(4096) << below(52) : some_offset(client);
-	char *memory = mmap(NULL, length, one_of(PROT_READ, PROT_READ | PROT_WRITE),
-			    one_in(8) ? MAP_PRIVATE : MAP_SHARED, client->fd, offset & -4096);
+	/* A private mapping counts against a strict commit limit until it has been refused. */
+	const int sharing = one_in(8) && length <= MIB ? MAP_PRIVATE : MAP_SHARED;
+	char *memory = mmap(NULL, length, one_of(PROT_READ, PROT_READ | PROT_WRITE), sharing,
+			    client->fd, offset & -4096);
 
 	if (!tally(OP_MMAP, memory != MAP_FAILED))
 		return;
