@@ -6,7 +6,7 @@ poolmem-y := $(addprefix module/, abi.o backing.o debugfs.o device.o end.o key.o
 poolmem-y += $(addprefix module/core/, alloc.o allowance.o arena.o buddy.o budget.o buffer.o \
 	cache.o census.o channel.o charge.o check.o chunk.o classes.o client.o commands.o depot.o \
 	graph.o hold.o holes.o idle.o link.o pool.o recall.o registry.o report.o settings.o space.o \
-	span.o stock.o teardown.o transfer.o trim.o vector.o)
+	span.o stock.o teardown.o transfer.o trim.o vector.o waiters.o)
 
 ccflags-y := -I$(src)/uapi -I$(src)/module
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Accounts, and the queue of requests that they cannot meet yet. */
+/* The tree of accounts under a pool's budget. */
 
 #include "pool.h"
-#include "recall.h"
+#include "waiters.h"
 
 void poolmem_budget_init(struct poolmem_budget *budget, u64 bytes)
 {
@@ -28,26 +28,20 @@ static s64 weight_change(const struct poolmem_account *account, s64 change)
 	       max(account->charged, account->guarantee);
 }
 
-/* The least that the account weighs on its parent, however much is freed. */
-static u64 floor_of(const struct poolmem_account *account)
-{
-	return max(account->guarantee, account->promised);
-}
-
 static void set_guarantee(struct poolmem_account *account, u64 guarantee)
 {
-	u64 before = floor_of(account);
+	u64 before = poolmem_account_floor(account);
 
 	account->guarantee = guarantee;
 	for (; account->parent; account = account->parent) {
-		const u64 change = floor_of(account) - before;
+		const u64 change = poolmem_account_floor(account) - before;
 
-		before = floor_of(account->parent);
+		before = poolmem_account_floor(account->parent);
 		account->parent->promised += change;
 	}
 }
 
-static struct poolmem_account *find_shortage(struct poolmem_account *account, u64 bytes)
+struct poolmem_account *poolmem_account_find_shortage(struct poolmem_account *account, u64 bytes)
 {
 	for (; account && bytes; account = account->parent) {
 		if (account->barred || bytes > account->limit - account->charged)
@@ -57,7 +51,7 @@ static struct poolmem_account *find_shortage(struct poolmem_account *account, u6
 	return NULL;
 }
 
-static void adjust(struct poolmem_account *account, s64 change)
+void poolmem_account_adjust(struct poolmem_account *account, s64 change)
 {
 	for (; account && change; account = account->parent) {
 		const s64 above = weight_change(account, change);
@@ -102,93 +96,11 @@ static void free_if_unused(struct poolmem_pool *pool, struct poolmem_account *ac
 	}
 }
 
-static void set_shortage(struct poolmem_waiter *waiter, struct poolmem_account *account)
-{
-	struct poolmem_account *before = waiter->short_at;
-
-	if (account)
-		WRITE_ONCE(account->starved, account->starved + 1);
-	if (before)
-		WRITE_ONCE(before->starved, before->starved - 1);
-	WRITE_ONCE(waiter->short_at, account);
-}
-
-/* From its own account up, or requests that a guarantee covers could pass it for ever. */
-static void set_bars(const struct poolmem_waiter *waiter, bool barred)
-{
-	struct poolmem_account *level;
-
-	if (!waiter->short_at || waiter->patience != POOLMEM_QUEUES)
-		return;
-	for (level = waiter->account; level != waiter->short_at->parent; level = level->parent)
-		level->barred = barred;
-}
-
-/* One that others' guarantees leave no room for must not hold up everyone else meanwhile. */
-static bool could_ever_fit(const struct poolmem_waiter *waiter)
-{
-	const struct poolmem_account *level;
-	u64 needed = waiter->bytes, own = 0;
-
-	for (level = waiter->account; level; level = level->parent) {
-		needed += level->promised - own;
-		if (needed > level->limit)
-			return false;
-		own = floor_of(level);
-	}
-	return true;
-}
-
-static void remove_waiter(struct poolmem_budget *budget, struct poolmem_waiter *waiter)
-{
-	set_bars(waiter, false);
-	set_shortage(waiter, NULL);
-	list_del(&waiter->node);
-	WRITE_ONCE(budget->waiter_count, budget->waiter_count - 1);
-}
-
-/* Serves the waiters that it can, in order, and works out again what holds up the rest. */
-static void serve(struct poolmem_pool *pool)
-{
-	struct poolmem_budget *budget = &pool->budget;
-	struct poolmem_waiter *waiter, *next;
-	bool shortage_moved = false;
-	u64 bits = 0;
-
-	lockdep_assert_held(&budget->lock);
-
-	list_for_each_entry(waiter, &budget->waiters, node)
-		set_bars(waiter, false);
-
-	list_for_each_entry_safe(waiter, next, &budget->waiters, node) {
-		struct poolmem_account *short_at = find_shortage(waiter->account, waiter->bytes);
-
-		shortage_moved |= short_at && waiter->short_at && short_at != waiter->short_at;
-		set_shortage(waiter, short_at);
-		if (short_at) {
-			if (could_ever_fit(waiter))
-				set_bars(waiter, true);
-			bits |= short_at->bit;
-			continue;
-		}
-		if (waiter->patience != POOLMEM_WATCHES)
-			adjust(waiter->account, waiter->bytes);
-		remove_waiter(budget, waiter);
-		wake_up(waiter->wake);
-	}
-
-	if (bits & budget->linked_bits)
-		bits |= budget->linking_bits;
-	atomic64_set(&budget->starved_bits, bits);
-	if (shortage_moved)
-		poolmem_recall_starved_later(pool);
-}
-
 static void credit(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes)
 {
-	adjust(account, -(s64)bytes);
+	poolmem_account_adjust(account, -(s64)bytes);
 	if (poolmem_account_is_starved(account))
-		serve(pool);
+		poolmem_waiters_serve(pool);
 }
 
 static void join(struct poolmem_account *account)
@@ -294,9 +206,9 @@ bool poolmem_budget_try_charge(struct poolmem_pool *pool, struct poolmem_account
 	bool fits;
 
 	spin_lock(&pool->budget.lock);
-	fits = !find_shortage(account, bytes);
+	fits = !poolmem_account_find_shortage(account, bytes);
 	if (fits)
-		adjust(account, bytes);
+		poolmem_account_adjust(account, bytes);
 	spin_unlock(&pool->budget.lock);
 	return fits;
 }
@@ -307,50 +219,6 @@ void poolmem_budget_credit(struct poolmem_pool *pool, struct poolmem_account *ac
 	credit(pool, account, bytes);
 	free_if_unused(pool, account);
 	spin_unlock(&pool->budget.lock);
-}
-
-void poolmem_budget_enqueue(struct poolmem_pool *pool, struct poolmem_waiter *waiter)
-{
-	struct poolmem_budget *budget = &pool->budget;
-
-	spin_lock(&budget->lock);
-	list_add_tail(&waiter->node, &budget->waiters);
-	WRITE_ONCE(budget->waiter_count, budget->waiter_count + 1);
-	serve(pool);
-	spin_unlock(&budget->lock);
-}
-
-/* Taking the lock also makes sure that serve() is done with the waiter. */
-bool poolmem_budget_dequeue(struct poolmem_pool *pool, struct poolmem_waiter *waiter)
-{
-	bool served;
-
-	spin_lock(&pool->budget.lock);
-	served = poolmem_waiter_is_served(waiter);
-	if (!served) {
-		remove_waiter(&pool->budget, waiter);
-		serve(pool);
-	}
-	spin_unlock(&pool->budget.lock);
-	return served;
-}
-
-void poolmem_budget_note_link(struct poolmem_pool *pool, const struct poolmem_account *parent,
-			      const struct poolmem_account *child)
-{
-	struct poolmem_budget *budget = &pool->budget;
-
-	if (parent == child)
-		return;
-
-	spin_lock(&budget->lock);
-	if ((parent->bit & ~budget->linking_bits) || (child->lineage & ~budget->linked_bits)) {
-		budget->linking_bits |= parent->bit;
-		budget->linked_bits |= child->lineage;
-		serve(pool);
-		poolmem_recall_starved_later(pool);
-	}
-	spin_unlock(&budget->lock);
 }
 
 u64 poolmem_budget_room(struct poolmem_pool *pool)

@@ -30,21 +30,6 @@ struct poolmem_account {
 	struct poolmem_identity identity;
 };
 
-enum poolmem_patience {
-	POOLMEM_WATCHES,	/* only wants to know when the bytes are there */
-	POOLMEM_TRIES,		/* takes them, but soon gives up */
-	POOLMEM_QUEUES,		/* takes them, and holds up later requests */
-};
-
-struct poolmem_waiter {
-	struct list_head node;
-	struct poolmem_account *account;
-	struct poolmem_account *short_at;	/* NULL once served */
-	u64 bytes;
-	enum poolmem_patience patience;
-	wait_queue_head_t *wake;
-};
-
 struct poolmem_budget {
 	spinlock_t lock;		/* all accounts and waiters */
 	struct poolmem_account root;
@@ -80,18 +65,16 @@ bool __must_check poolmem_budget_try_charge(struct poolmem_pool *pool,
 					    struct poolmem_account *account, u64 bytes);
 void poolmem_budget_credit(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes);
 
-void poolmem_budget_enqueue(struct poolmem_pool *pool, struct poolmem_waiter *waiter);
+/* The rest need the budget's lock. */
 
-/* Returns whether it was served. */
-bool poolmem_budget_dequeue(struct poolmem_pool *pool, struct poolmem_waiter *waiter);
+/* The first account from here up that cannot take @bytes more, or NULL. */
+struct poolmem_account *poolmem_account_find_shortage(struct poolmem_account *account, u64 bytes);
+void poolmem_account_adjust(struct poolmem_account *account, s64 change);
 
-/* Freeing the parent's buffer may now serve a waiter of the child's account. */
-void poolmem_budget_note_link(struct poolmem_pool *pool, const struct poolmem_account *parent,
-			      const struct poolmem_account *child);
-
-static inline bool poolmem_waiter_is_served(const struct poolmem_waiter *waiter)
+/* The least that the account weighs on its parent, however much is freed. */
+static inline u64 poolmem_account_floor(const struct poolmem_account *account)
 {
-	return !READ_ONCE(waiter->short_at);
+	return max(account->guarantee, account->promised);
 }
 
 #endif

@@ -12,7 +12,7 @@ static void enqueue_and_recall(struct poolmem_pool *pool, struct poolmem_waiter 
 	const struct poolmem_account *relieved = NULL;
 	unsigned int round;
 
-	poolmem_budget_enqueue(pool, waiter);
+	poolmem_waiters_enqueue(pool, waiter);
 	for (round = 0; round <= POOLMEM_MAX_NESTING; round++) {
 		const struct poolmem_account *short_at = READ_ONCE(waiter->short_at);
 
@@ -55,7 +55,7 @@ static int wait_for_bytes(struct poolmem_pool *pool, struct poolmem_account *acc
 
 	enqueue_and_recall(pool, &waiter);
 	err = timeout_ms ? sleep_on(&waiter, timeout_ms) : -ENOMEM;
-	return poolmem_budget_dequeue(pool, &waiter) ? 0 : err;
+	return poolmem_waiters_dequeue(pool, &waiter) ? 0 : err;
 }
 
 int poolmem_charge(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes,
@@ -115,7 +115,7 @@ int poolmem_charge_watch(struct poolmem_client *client, u64 bytes)
 		return -ENOMEM;
 
 	mutex_lock(&client->attach_lock);
-	poolmem_budget_dequeue(pool, watch);
+	poolmem_waiters_dequeue(pool, watch);
 	watch->account = client->account;
 	watch->bytes = bytes;
 	watch->patience = POOLMEM_WATCHES;

@@ -4,6 +4,7 @@
 
 #include "depot.h"
 #include "pool.h"
+#include "waiters.h"
 
 struct poolmem_client {
 	struct mutex attach_lock;	/* setting @pool, and @watch */

@@ -39,7 +39,7 @@ static int connect_buffers(struct poolmem_pass *pass, const struct poolmem_clien
 	poolmem_pass_enter(pass, child->span->arena);
 	child->parents++;
 	child->refs++;
-	poolmem_budget_note_link(pool, parent->account, child->account);
+	poolmem_waiters_note_link(pool, parent->account, child->account);
 	return 0;
 }
 

@@ -213,7 +213,7 @@ void poolmem_teardown_close(struct poolmem_client *client, bool may_have_io)
 	}
 
 	last = poolmem_registry_leave(pool);
-	poolmem_budget_dequeue(pool, &client->watch);
+	poolmem_waiters_dequeue(pool, &client->watch);
 	done = empty_out(client, may_have_io && !last && !client->read_only &&
 				 poolmem_setting(hold_back_ms));
 
