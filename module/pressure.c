@@ -18,17 +18,29 @@ static bool is_routine_reclaim(void)
 	       si_mem_available() > (long)(totalram_pages() / SHORT_BELOW_SHARE);
 }
 
+static void add_estimate(struct poolmem_pool *pool, void *bytes)
+{
+	*(u64 *)bytes += poolmem_trim_estimate(pool);
+}
+
 static unsigned long count_free_pages(struct shrinker *unused, struct shrink_control *control)
 {
-	if (is_routine_reclaim())
-		return 0;
-	return poolmem_registry_try_sum(poolmem_trim_estimate) >> PAGE_SHIFT;
+	u64 bytes = 0;
+
+	if (!is_routine_reclaim())
+		poolmem_registry_try_visit(add_estimate, &bytes);
+	return bytes >> PAGE_SHIFT;
+}
+
+static void trim_pool(struct poolmem_pool *pool, void *unused)
+{
+	poolmem_trim_under_pressure(pool);
 }
 
 /* Reclaim may be entered with a pool's locks held, so the work is left to other threads. */
 static unsigned long start_trimming(struct shrinker *unused, struct shrink_control *control)
 {
-	poolmem_registry_try_sum(poolmem_trim_under_pressure);
+	poolmem_registry_try_visit(trim_pool, NULL);
 	return 0;
 }
 

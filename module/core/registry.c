@@ -199,16 +199,14 @@ struct poolmem_pool *poolmem_registry_next(unsigned long *id)
 	return pool;
 }
 
-u64 poolmem_registry_try_sum(u64 (*measure)(struct poolmem_pool *))
+void poolmem_registry_try_visit(void (*visit)(struct poolmem_pool *, void *), void *context)
 {
 	struct poolmem_pool *pool;
 	unsigned long id;
-	u64 sum = 0;
 
 	if (!mutex_trylock(&registry_lock))
-		return 0;
+		return;
 	xa_for_each(&pools, id, pool)
-		sum += measure(pool);
+		visit(pool, context);
 	mutex_unlock(&registry_lock);
-	return sum;
 }

@@ -22,7 +22,7 @@ struct poolmem_pool *poolmem_registry_get(u32 id);
 /* The first pool whose id is at least *@id, which moves past it; NULL at the end. */
 struct poolmem_pool *poolmem_registry_next(unsigned long *id);
 
-/* Adds up @measure over all pools without sleeping; 0 if the registry is busy. */
-u64 poolmem_registry_try_sum(u64 (*measure)(struct poolmem_pool *));
+/* Visits every pool without sleeping, or none if the registry is busy. */
+void poolmem_registry_try_visit(void (*visit)(struct poolmem_pool *, void *), void *context);
 
 #endif

@@ -254,15 +254,13 @@ u64 poolmem_trim_estimate(struct poolmem_pool *pool)
 	return max(resident - min(resident, allocated), recently_freed);
 }
 
-u64 poolmem_trim_under_pressure(struct poolmem_pool *pool)
+void poolmem_trim_under_pressure(struct poolmem_pool *pool)
 {
 	const unsigned long rest = msecs_to_jiffies(PRESSURE_REST_MS);
-	const u64 estimate = poolmem_trim_estimate(pool);
 
-	if (estimate)
+	if (poolmem_trim_estimate(pool))
 		queue_delayed_work(poolmem_workqueue, &pool->pressure_work,
 				   jiffies - READ_ONCE(pool->pressed_at) < rest ? rest : 0);
-	return estimate;
 }
 
 void poolmem_trim_pressure_work(struct work_struct *work)

@@ -19,7 +19,7 @@ void poolmem_trim_orphans(struct work_struct *work);
 
 /* For reclaim, these two take no lock: a guess at what a trim would give back, and its start. */
 u64 poolmem_trim_estimate(struct poolmem_pool *pool);
-u64 poolmem_trim_under_pressure(struct poolmem_pool *pool);
+void poolmem_trim_under_pressure(struct poolmem_pool *pool);
 void poolmem_trim_pressure_work(struct work_struct *work);
 
 #endif
