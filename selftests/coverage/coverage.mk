@@ -22,7 +22,7 @@ $(B)/selftests/coverage/segment_test: selftests/segment/segment_test.c selftests
 	$(call quiet,CC)$(CC) $(CPPFLAGS) -Iselftests -isystem $(KSELFTEST_DIR) $(CFLAGS) -O0 \
 		$(LDFLAGS) -pthread -o $@ $^
 
-# Segments are tested natively. The fuzzer is left out: it does not survive gcov.
+# Segments are tested natively. The fuzzer is left out, so that no line counts by chance.
 coverage-run: vm-ready
 	$(Q)$(MAKE) selftests $(CACHE)/tools/promtool $(B)/selftests/coverage/segment_test
 	$(Q)OUT=$(B)/out TIMEOUT=$(or $(TIMEOUT),2h) \

@@ -36,10 +36,12 @@ static void on_hang(int signal __attribute__((unused)))
 	give_up(__FILE__, __LINE__, "some process ends in time");
 }
 
+/* The tests that follow need the usual settings. */
 static void end_round_on_abort(int signal __attribute__((unused)))
 {
 	if (current.group)
 		kill(-current.group, SIGKILL);
+	knobs_restore();
 }
 
 /* Returns 0 in the child, which has a seed of its own. */
