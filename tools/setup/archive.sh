@@ -3,9 +3,10 @@
 # Unpacks Debian packages without installing them. A private apt state reaches
 # suites that the machine does not use, and needs no root.
 
-# Where the 6.1 and 6.12 kernels are, and where the newest source is.
+# Where the 6.1 and 6.12 kernels are, the newest source, and a QEMU for Debian 12.
 STOCK_SUITE=bookworm
 NEWEST_SUITE=trixie-backports
+QEMU_SUITE=bookworm-backports
 
 archive_apt() {
 	local state=$CACHE/apt tool=$1
@@ -30,22 +31,24 @@ archive_mirror() {
 		die "apt has no source for $suite; set DEBIAN_MIRROR and DEBIAN_SECURITY_MIRROR"
 }
 
-# Exact versions vanish from the mirrors, so lists older than an hour are renewed.
+# Exact versions vanish from the mirrors, so lists are renewed after an hour, or a change here.
 archive_update() (
 	local list=$CACHE/apt/sources.list main security
 	local key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 
 	lock_cache apt
 	mkdir -p "$CACHE/apt/lists/partial"
-	[[ $(find "$CACHE/apt" -maxdepth 1 -name updated -mmin -60) ]] && return
+	[[ $(find "$CACHE/apt" -maxdepth 1 -name updated -mmin -60 -newer "${BASH_SOURCE[0]}") ]] &&
+		return
 	main=${DEBIAN_MIRROR:-$(archive_mirror '')}
 	security=${DEBIAN_SECURITY_MIRROR:-$(archive_mirror -security)}
 	cat >"$list" <<-END
 		deb $key $main $STOCK_SUITE main
 		deb $key $security $STOCK_SUITE-security main
 		deb $key $main $NEWEST_SUITE main
+		deb $key $main $QEMU_SUITE main
 	END
-	progress UPDATE "Debian's lists of kernel packages"
+	progress UPDATE "Debian's lists of packages"
 	archive_apt apt-get update --error-on=any >&2
 	touch "$CACHE/apt/updated"
 )

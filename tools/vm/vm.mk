@@ -47,7 +47,10 @@ $(CACHE)/kernel-6.1/ready $(CACHE)/kernel-6.12/ready: $(CACHE)/kernel-%/ready: |
 $(CACHE)/kernel-debug/ready: FORCE | setup-vm setup-debug-kernel
 	$(Q)tools/vm/build-debug-kernel
 
-$(VM_KERNELS:%=kernel-%): kernel-%: $(CACHE)/kernel-%/initramfs
+# Debian 12's QEMU 7.2 can run stale code after a kernel patches itself, and the guest then panics.
+NEWER_QEMU := $(if $(shell grep -sx VERSION_CODENAME=bookworm /etc/os-release),$(CACHE)/tools/qemu)
+
+$(VM_KERNELS:%=kernel-%): kernel-%: $(CACHE)/kernel-%/initramfs | $(NEWER_QEMU)
 	@:
 
 $(VM_KERNELS:%=module-%): module-%: kernel-%
