@@ -20,20 +20,21 @@ static __attribute__((noinline, cold)) int sync_after_free(struct poolmem *pool)
 __attribute__((aligned(64))) void *poolmem_alloc(struct poolmem *pool, size_t size)
 {
 	struct poolmem_cache_area *area = pm_thread.area;
-	char *base = pool->base;
 	uintptr_t offset;
+	size_t class;
 
 	if (unlikely(load_relaxed(&pm_thread.pool) != pool || size - 1 >= POOLMEM_CHUNK_SIZE))
 		return pm_alloc_slowly(pool, size, PM_CALLER);
 
+	class = pool->class_of[pm_size_cell(size)];
 	pm_stacks_enter(area);
-	if (unlikely(!pm_stacks_pop(pool, area, pool->class_of[pm_size_cell(size)], &offset))) {
+	if (unlikely(!pm_stacks_pop(pool, area, class, &offset))) {
 		pm_stacks_leave(area);
 		return pm_alloc_slowly(pool, size, PM_CALLER);
 	}
 	if (unlikely(pm_stacks_leave(area)))
-		return sync_after_alloc(pool, base + offset);
-	return base + offset;
+		return sync_after_alloc(pool, pool->base + offset);
+	return pool->base + offset;
 }
 
 __attribute__((aligned(64))) int poolmem_free(struct poolmem *pool, void *buffer)

@@ -33,10 +33,11 @@ static inline bool pm_stacks_pop(const struct poolmem *pool, struct poolmem_cach
 	if (unlikely(top <= bottom))
 		return false;
 
+	/* The state comes last: in this order the fast path has registers enough, and saves none. */
 	*offset = area->entries[top - 1];
-	store_relaxed(pm_state(pool, *offset), class);
 	store_relaxed(&stack->top, top - 1);
 	store_relaxed(&stack->used, 1);
+	store_relaxed(pm_state(pool, *offset), class);
 	return true;
 }
 
