@@ -7,16 +7,23 @@
 #include "base.h"
 #include "text.h"
 
+static __attribute__((format(printf, 1, 0)))
+char *format_list(const char *format, va_list arguments)
+{
+	char *text;
+
+	return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 void fail(enum status status, const char *format, ...)
 {
 	va_list arguments;
 	char *message;
-	int length;
 
 	va_start(arguments, format);
-	length = vasprintf(&message, format, arguments);
+	message = format_list(format, arguments);
 	va_end(arguments);
-	errx(status, "%s", text_escaped(must(length < 0 ? NULL : message)));
+	errx(status, "%s", text_escaped(message));
 }
 
 void *must(void *allocated)
@@ -30,12 +37,11 @@ char *formatted(const char *format, ...)
 {
 	va_list arguments;
 	char *text;
-	int length;
 
 	va_start(arguments, format);
-	length = vasprintf(&text, format, arguments);
+	text = format_list(format, arguments);
 	va_end(arguments);
-	return must(length < 0 ? NULL : text);
+	return text;
 }
 
 void free_pointee(void *pointer)
