@@ -373,6 +373,17 @@ def test_hostile_text_stays_text_and_metrics_are_valid():
           r'^poolmem_account_clients{.*label="camera"} 0$')
 
 
+def test_graphviz_draws_labels_as_they_are():
+    label = r'R&amp;D &#27; <b> "\N" \l 日'
+    buffer = client(label=label.encode()).alloc(KIB)
+    for command in ["retained", PATH], ["why", PATH, buffer]:
+        drawn = run(["dot", "-Tjson"], input=ctl(*command, "--dot").encode(), stdout=PIPE,
+                    check=True)
+        texts = [step.get("text", "") for node in json.loads(drawn.stdout)["objects"]
+                 for step in node["_ldraw_"]]
+        shows(texts, re.escape(f' "{label}"') + "$", f"^buffer {buffer:#x}$")
+
+
 def test_observing_changes_nothing():
     def books():
         folder = f"/sys/kernel/debug/poolmem/{viewer.pool}/"

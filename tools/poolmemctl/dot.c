@@ -10,7 +10,7 @@ static void print_node(const struct graph *graph, uint32_t node)
 {
 	const struct poolmem_node_record *record = graph_node(graph, node);
 	scoped_text name = node_name(graph, node);
-	scoped_text label = text_quoted(name);
+	scoped_text label = text_for_dot(name);
 	const char *style = "";
 
 	if (node < graph->first_buffer)

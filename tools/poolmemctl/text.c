@@ -89,6 +89,12 @@ static int replace_in_quotes(char *out, wint_t character, char byte)
 	return 1 + replace_harmful(out + 1, character, byte);
 }
 
+/* Graphviz also decodes HTML's entities, even in a plain label. */
+static int replace_in_dot(char *out, wint_t character, char byte)
+{
+	return character == '&' ? sprintf(out, "&amp;") : replace_in_quotes(out, character, byte);
+}
+
 static int replace_in_json(char *out, wint_t character, char byte __attribute__((unused)))
 {
 	if (character < 0x7f || character > 0xffff || is_harmless(character))
@@ -109,6 +115,11 @@ char *text_escaped(const char *text)
 char *text_quoted(const char *text)
 {
 	return rewrite(text, replace_in_quotes);
+}
+
+char *text_for_dot(const char *text)
+{
+	return rewrite(text, replace_in_dot);
 }
 
 void text_print_json(const char *json)

@@ -10,7 +10,8 @@ bool text_locale_is_utf8(void);
 /* Each returns a copy to free(). */
 char *text_valid(const char *text);	/* U+FFFD in place of bytes that are not UTF-8 */
 char *text_escaped(const char *text);	/* one line that is safe for a terminal */
-char *text_quoted(const char *text);	/* for the inside of a string of Prometheus or dot */
+char *text_quoted(const char *text);	/* for the inside of a string of Prometheus */
+char *text_for_dot(const char *text);	/* likewise, of Graphviz */
 
 /* In columns, of escaped text. */
 size_t text_width(const char *text);
