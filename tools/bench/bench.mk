@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 #: SEED=1	chooses the sizes of the benchmarks
-#: BENCH=	only these benchmarks: allocation handoff cycle footprint scaling segments
+#: BENCH=	only these benchmarks: allocation handoff cycle footprint scaling reports segments
 SEED ?= 1
 BENCH_DIR := $(B)/bench
 MALLOCS := glibc jemalloc mimalloc tcmalloc
@@ -10,7 +10,7 @@ NETTY_JARS := /usr/share/java/netty-buffer.jar:/usr/share/java/netty-common.jar
 LINT_CPPFLAGS += $(ICEORYX_CPPFLAGS)
 
 BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,$(addprefix allocation-,$(MALLOCS) boost poolmem) \
-	$(addprefix handoff-,poolmem descriptor iceoryx) footprint scaling segment)
+	$(addprefix handoff-,poolmem descriptor iceoryx) footprint scaling report segment)
 
 # LD_LIBRARY_PATH comes before this path, which is how the same programs run hosted.
 WITH_POOLMEM = -L$(B) -lpoolmem -Wl,--enable-new-dtags,-rpath,$(BUILD)
@@ -21,13 +21,14 @@ $(BENCH_DIR)/allocation-tcmalloc: BENCH_FLAGS = -ltcmalloc_minimal
 $(BENCH_DIR)/allocation-boost: BENCH_FLAGS = -DWITH_BOOST -lstdc++
 $(BENCH_DIR)/allocation-poolmem: BENCH_FLAGS = -DWITH_POOLMEM $(WITH_POOLMEM)
 $(BENCH_DIR)/handoff-iceoryx: BENCH_FLAGS = $(ICEORYX_CPPFLAGS) -liceoryx_binding_c
-$(addprefix $(BENCH_DIR)/,handoff-poolmem footprint scaling segment): BENCH_FLAGS = $(WITH_POOLMEM)
+$(addprefix $(BENCH_DIR)/,handoff-poolmem footprint scaling report segment): \
+	BENCH_FLAGS = $(WITH_POOLMEM)
 
 $(filter $(BENCH_DIR)/allocation-%,$(BENCH_PROGRAMS)): tools/bench/allocation.c
 $(BENCH_DIR)/allocation-boost: $(BENCH_DIR)/boost.o
 $(filter $(BENCH_DIR)/handoff-%,$(BENCH_PROGRAMS)): $(BENCH_DIR)/handoff-%: \
 	tools/bench/handoff.c tools/bench/transport_%.c
-$(addprefix $(BENCH_DIR)/,footprint scaling segment): $(BENCH_DIR)/%: tools/bench/%.c
+$(addprefix $(BENCH_DIR)/,footprint scaling report segment): $(BENCH_DIR)/%: tools/bench/%.c
 
 # Without -fno-builtin, the compiler would remove a malloc and its free.
 $(BENCH_PROGRAMS): tools/bench/measure.c $(wildcard tools/bench/*.h) $(B)/libpoolmem.so

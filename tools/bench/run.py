@@ -41,6 +41,15 @@ def side_by_side(title: str, results: dict[str, Figures], names: list[str]) -> N
           [[name, *(number(peer[name]) for peer in results.values())] for name in names])
 
 
+def as_rows(figures: Figures) -> dict[str, Figures]:
+    """Each figure's name is its row, a bar and its column."""
+    rows: dict[str, Figures] = {}
+    for key, value in figures.items():
+        name, column = key.split("|")
+        rows.setdefault(name, {})[column] = value
+    return rows
+
+
 class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
@@ -151,16 +160,19 @@ class Bench:
         figures = self.compare({"": lambda: self.run("scaling", self.options.seed,
                                                      str(self.options.build / "poolmemctl"))},
                                ROUNDS)[""]
-        rows: dict[str, Figures] = {}
-        for key, value in figures.items():
-            name, scene = key.split("|")
-            rows.setdefault(name, {})[scene] = value
+        rows = as_rows(figures)
         scenes = list(next(iter(rows.values())))
         table(f"{self.label}: ns for each operation, and its growth (the target is 1.5 at most)",
               ["", *scenes, "by size", "by clients"],
               [[name, *map(number, row.values()),
                 *(number(row[scene] / row[scenes[0]]) for scene in scenes[1:])]
                for name, row in rows.items()])
+
+    def reports(self) -> None:
+        rows = as_rows(self.run("report", self.options.seed))
+        table(f"{self.label}: ms for a report with retained sizes, while a thread allocates",
+              ["", *next(iter(rows.values()))],
+              [[name, *map(number, row.values())] for name, row in rows.items()])
 
     def segments(self) -> None:
         print("\nNative: checked segments beside raw pointers\n", flush=True)
@@ -169,12 +181,12 @@ class Bench:
     def choices(self) -> list[Callable[[], None]]:
         if self.hosted:
             return [self.allocation, self.handoff, self.segments]
-        in_module = [self.handoff, self.cycle, self.footprint, self.scaling]
+        in_module = [self.handoff, self.cycle, self.footprint, self.scaling, self.reports]
         return in_module if self.emulated else [self.allocation, *in_module]
 
 
 def main() -> None:
-    known = ["allocation", "handoff", "cycle", "footprint", "scaling", "segments"]
+    known = ["allocation", "handoff", "cycle", "footprint", "scaling", "reports", "segments"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=lambda text: str(int(text, 0)), default="1")
     parser.add_argument("--build", type=Path, required=True)
