@@ -107,9 +107,15 @@ void poolmem_link_release_dead(struct poolmem_pass *pass)
 	}
 }
 
-u64 poolmem_link_new_walk(struct poolmem_pool *pool)
+void poolmem_link_begin_walk(struct poolmem_pool *pool)
 {
-	return atomic64_inc_return(&pool->link_walks);
+	mutex_lock(&pool->links_lock);
+	pool->link_walk++;
+}
+
+void poolmem_link_end_walk(struct poolmem_pool *pool)
+{
+	mutex_unlock(&pool->links_lock);
 }
 
 static void visit(struct poolmem_link **stack, const struct poolmem_buffer *buffer, u64 walk)
@@ -121,21 +127,20 @@ static void visit(struct poolmem_link **stack, const struct poolmem_buffer *buff
 }
 
 bool poolmem_link_any_below(struct poolmem_pool *pool, const struct poolmem_buffer *parent,
-			    u64 walk, bool (*test)(const struct poolmem_buffer *, void *),
-			    void *context)
+			    bool (*test)(const struct poolmem_buffer *, void *), void *context)
 {
 	struct poolmem_link *stack = NULL, *link;
 	bool found = false;
 
-	mutex_lock(&pool->links_lock);
-	visit(&stack, parent, walk);
+	lockdep_assert_held(&pool->links_lock);
+
+	visit(&stack, parent, pool->link_walk);
 	while (stack && !found) {
 		for (link = pop_list(&stack); link && !found; link = link->next) {
 			found = test(link->child, context);
-			visit(&stack, link->child, walk);
+			visit(&stack, link->child, pool->link_walk);
 			cond_resched();
 		}
 	}
-	mutex_unlock(&pool->links_lock);
 	return found;
 }

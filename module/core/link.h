@@ -22,14 +22,15 @@ int __must_check poolmem_link_add(struct poolmem_client *client, u64 parent, u64
 void poolmem_link_bury(struct poolmem_pass *pass, struct poolmem_buffer *parent);
 void poolmem_link_release_dead(struct poolmem_pass *pass);
 
-u64 poolmem_link_new_walk(struct poolmem_pool *pool);
+/* A walk holds links_lock throughout: two at once would wipe out each other's marks. */
+void poolmem_link_begin_walk(struct poolmem_pool *pool);
+void poolmem_link_end_walk(struct poolmem_pool *pool);
 
 /*
  * Is @test true of anything under @parent, which the caller holds? Lists that
- * @walk has passed before are skipped, so stop using it once this is true.
+ * this walk has passed before are skipped, so stop asking once this is true.
  */
 bool poolmem_link_any_below(struct poolmem_pool *pool, const struct poolmem_buffer *parent,
-			    u64 walk, bool (*test)(const struct poolmem_buffer *, void *),
-			    void *context);
+			    bool (*test)(const struct poolmem_buffer *, void *), void *context);
 
 #endif

@@ -57,7 +57,7 @@ struct poolmem_pool {
 
 	struct mutex links_lock;	/* adding links, and walking them */
 	atomic64_t links;
-	atomic64_t link_walks;
+	u64 link_walk;			/* the latest */
 
 	struct mutex trim_lock;		/* one trimmer at a time owns the fence */
 	struct delayed_work idle_work;

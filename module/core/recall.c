@@ -102,6 +102,7 @@ static void run_round(struct poolmem_pool *pool, struct round *round)
 
 	mutex_lock(&pool->clients_lock);
 	xa_for_each(&pool->clients, id, client) {
+		cond_resched();
 		if (client->is_closed || (round->concerns && !round->concerns(client)))
 			continue;
 		mutex_lock(&client->lock);
@@ -111,7 +112,6 @@ static void run_round(struct poolmem_pool *pool, struct round *round)
 			last = id;
 		}
 		mutex_unlock(&client->lock);
-		cond_resched();
 	}
 
 	if (first <= last) {

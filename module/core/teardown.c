@@ -25,7 +25,7 @@
 struct io_probe {
 	struct poolmem_pool *pool;
 	struct poolmem_range quiet;	/* neighbours share pages: look at those once */
-	u64 walk;
+	bool is_walking;
 	bool child_is_busy;
 };
 
@@ -52,17 +52,22 @@ static bool must_hold_back(struct poolmem_pass *pass, struct io_probe *probe,
 		poolmem_pass_leave(pass);
 	if (is_busy(buffer, probe))
 		return true;
+	if (!has_links)
+		return false;
+
+	if (!probe->is_walking)
+		poolmem_link_begin_walk(probe->pool);
+	probe->is_walking = true;
 
 	/* One busy child keeps every parent: telling them apart would take quadratic time. */
-	if (has_links && !probe->child_is_busy)
-		probe->child_is_busy = poolmem_link_any_below(probe->pool, buffer, probe->walk,
-							      is_busy, probe);
-	return has_links && probe->child_is_busy;
+	if (!probe->child_is_busy)
+		probe->child_is_busy = poolmem_link_any_below(probe->pool, buffer, is_busy, probe);
+	return probe->child_is_busy;
 }
 
 static void drop_holds(struct poolmem_pass *pass, struct poolmem_client *client, bool mind_io)
 {
-	struct io_probe probe = { .pool = pass->pool, .walk = poolmem_link_new_walk(pass->pool) };
+	struct io_probe probe = { .pool = pass->pool };
 	struct poolmem_hold *hold, *next;
 
 	client->held_back_bytes = 0;
@@ -78,6 +83,8 @@ static void drop_holds(struct poolmem_pass *pass, struct poolmem_client *client,
 		if (buffer->refs == 1)
 			client->held_back_bytes += poolmem_buffer_size(buffer);
 	}
+	if (probe.is_walking)
+		poolmem_link_end_walk(pass->pool);
 	poolmem_pass_end(pass);
 }
 
@@ -158,6 +165,17 @@ static bool look_at(struct poolmem_client *client, bool all)
 	return done;
 }
 
+static void reap_if_due(struct poolmem_client *client, bool all)
+{
+	if ((all || time_after_eq(jiffies, client->next_look)) && look_at(client, all)) {
+		poolmem_client_strike(client);
+		poolmem_client_destroy(client);
+	} else {
+		reap_by(client->pool, client->next_look);
+	}
+}
+
+/* No cap bounds the closed clients, so opens and closes get the lock between any two. */
 void poolmem_teardown_reap(struct poolmem_pool *pool, bool all)
 {
 	struct poolmem_client *client;
@@ -165,16 +183,11 @@ void poolmem_teardown_reap(struct poolmem_pool *pool, bool all)
 
 	mutex_lock(&pool->clients_lock);
 	xa_for_each(&pool->clients, id, client) {
+		if (client->is_closed)
+			reap_if_due(client, all);
+		mutex_unlock(&pool->clients_lock);
 		cond_resched();
-		if (!client->is_closed)
-			continue;
-
-		if ((all || time_after_eq(jiffies, client->next_look)) && look_at(client, all)) {
-			poolmem_client_strike(client);
-			poolmem_client_destroy(client);
-		} else {
-			reap_by(pool, client->next_look);
-		}
+		mutex_lock(&pool->clients_lock);
 	}
 	mutex_unlock(&pool->clients_lock);
 }
