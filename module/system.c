@@ -31,6 +31,15 @@ u64 poolmem_platform_usable_ram(void)
 	return (u64)min(totalram_pages(), cgroup_limit_pages()) << PAGE_SHIFT;
 }
 
+bool poolmem_platform_is_throttled(void)
+{
+#ifdef CONFIG_MEMCG
+	return current->memcg_nr_pages_over_high;
+#else
+	return false;
+#endif
+}
+
 u64 poolmem_platform_default_budget(void)
 {
 	const u64 half = poolmem_platform_usable_ram() / 2;

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
+#include <sys/wait.h>
 
 #include "kselftest_harness.h"
 #include "lib/budgets.h"
@@ -168,6 +169,41 @@ TEST_F(cgroup, restart_after_a_consumer_frees_what_was_sent)
 	}
 	ASSERT_TRUE(eventually(shmem_in_cgroup() < MOST_OF_IT / 4));
 	EXPECT_TRUE(successor_survives());
+}
+
+static void fork_with_many_holds(struct poolmem *pool)
+{
+	for (int i = 0; i < 20000; i++)
+		must_alloc(pool, 16);
+	enter_cgroup();
+	require(take_private_ram(8 * MIB));
+	raise(SIGSTOP);
+	_exit(raw(poolmem_fd(pool), FORK, plain) < 0);
+}
+
+/* Over memory.high, the kernel makes an allocation sleep for seconds. */
+TEST_F_TIMEOUT(cgroup, a_throttled_client_does_not_sleep_on_the_pools_locks, 120)
+{
+	struct poolmem *pool = open_pool();
+	const pid_t client = fork_tied();
+	bool was_throttled = false;
+	int status;
+
+	if (!client)
+		fork_with_many_holds(pool);
+	ASSERT_TRUE(has_stopped(client));
+	ASSERT_EQ(0, write_text("1M", INNER "/memory.high"));
+	ASSERT_EQ(0, kill(client, SIGCONT));
+	for (; !waitpid(client, &status, WNOHANG); usleep(10000)) {
+		const char *stack = read_text("/proc/%d/stack", client);
+
+		if (stack && strstr(stack, "handle_over_high")) {
+			was_throttled = true;
+			ASSERT_EQ(NULL, strstr(stack, "poolmem_hold_add"));
+		}
+	}
+	EXPECT_TRUE(was_throttled);
+	EXPECT_EQ(0, status);
 }
 
 TEST_HARNESS_MAIN

@@ -35,6 +35,9 @@ void poolmem_backing_settle_all_cpus(void);
 /* The machine's, or the caller's cgroup's. Committing more would only wake the OOM killer. */
 u64 poolmem_platform_usable_ram(void);
 
+/* Has the caller passed its cgroup's memory.high in this call? It then sleeps when it allocates. */
+bool poolmem_platform_is_throttled(void);
+
 u64 poolmem_platform_features(void);
 u64 poolmem_platform_default_budget(void);
 u32 poolmem_platform_user(void);

@@ -13,8 +13,13 @@
 
 void *poolmem_meta_alloc(struct poolmem_pool *pool, size_t size)
 {
-	void *memory = kvzalloc(size, GFP_KERNEL_ACCOUNT);
+	void *memory = NULL;
 
+	/* Without blocking, the penalty waits for the return to user space, and holds no lock. */
+	if (unlikely(poolmem_platform_is_throttled()))
+		memory = kzalloc(size, GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN);
+	if (!memory)
+		memory = kvzalloc(size, GFP_KERNEL_ACCOUNT);
 	if (memory)
 		atomic64_add(kmalloc_size_roundup(size), &pool->metadata_bytes);
 	return memory;

@@ -123,6 +123,11 @@ u64 poolmem_platform_default_budget(void)
 	return poolmem_platform_usable_ram() / 2;
 }
 
+bool poolmem_platform_is_throttled(void)
+{
+	return false;
+}
+
 u32 poolmem_platform_user(void)
 {
 	return 0;
