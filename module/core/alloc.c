@@ -185,6 +185,9 @@ static int take_patiently(struct poolmem_client *client, const struct order *ord
 			atomic64_inc(&pool->counters.failures);
 			return timeout_ms && !left ? -ETIMEDOUT : -ENOMEM;
 		}
+		/* Neighbours that keep refilling their caches can keep it from ever sleeping. */
+		if (signal_pending(current))
+			return -ERESTARTNOHAND;
 		err = poolmem_charge_await_room(pool, room, min_t(u32, left, LOOK_AGAIN_MS));
 		if (err != -ERESTARTNOHAND)
 			err = charge_and_take(client, order,

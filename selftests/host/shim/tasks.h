@@ -83,6 +83,7 @@ struct pid;
 #define task_tgid(...)			NULL
 #define get_pid(pid)			({ pid; })
 #define put_pid(pid)			((void)(pid))
+#define signal_pending(...)		false
 #define fatal_signal_pending(...)	false
 #define cond_resched()			((void)0)
 #define cond_resched_lock(...)		((void)0)
