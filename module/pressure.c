@@ -41,7 +41,7 @@ static void trim_pool(struct poolmem_pool *pool, void *unused)
 static unsigned long start_trimming(struct shrinker *unused, struct shrink_control *control)
 {
 	poolmem_registry_try_visit(trim_pool, NULL);
-	return 0;
+	return SHRINK_STOP;
 }
 
 int poolmem_pressure_init(void)
