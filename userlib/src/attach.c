@@ -3,14 +3,12 @@
 
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "attach.h"
 #include "poison.h"
 
 #define DEFAULT_MODE	0600
-#define LOOK_EVERY_MS	10
 #define MEMCHECK_RANGE	(UINT64_C(16) << 30)
 
 /* The path may be a FIFO or a terminal, which the kernel is about to refuse. */
@@ -45,7 +43,7 @@ static uint64_t choose_range(const struct poolmem_options *options)
 	return (uint64_t)get_phys_pages() * getpagesize() > MEMCHECK_RANGE ? MEMCHECK_RANGE : 0;
 }
 
-static int attach_once(int fd, const char *path, int flags, const struct poolmem_options *options)
+int pm_attach(int fd, const char *path, int flags, const struct poolmem_options *options)
 {
 	struct poolmem_ioc_attach request = {
 		.flags = (flags & O_CREAT ? POOLMEM_ATTACH_CREATE : 0) |
@@ -71,26 +69,4 @@ static int attach_once(int fd, const char *path, int flags, const struct poolmem
 	ret = pm_ioctl(fd, ATTACH, &request);
 	pm_close_quietly(request.key);
 	return ret;
-}
-
-static int64_t now_ms(void)
-{
-	return pm_now_ns() / 1000000;
-}
-
-/* Each look opens the path anew, since the file may be replaced meanwhile. */
-int pm_attach(int fd, const char *path, int flags, const struct poolmem_options *options)
-{
-	const struct timespec pause = { .tv_nsec = LOOK_EVERY_MS * 1000000L };
-	const int64_t deadline = options->wait_ms < 0 ? INT64_MAX : now_ms() + options->wait_ms;
-
-	while (attach_once(fd, path, flags, options)) {
-		if (errno != ENOENT || !options->wait_ms)
-			return -1;
-		if (now_ms() > deadline)
-			return pm_fail(ETIMEDOUT);
-		if (nanosleep(&pause, NULL))
-			return -1;
-	}
-	return 0;
 }

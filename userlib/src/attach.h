@@ -6,7 +6,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Attaches the client @fd as poolmem_open() describes. The arguments have been checked. */
+/* Attaches the client @fd as poolmem_open() describes, but does not wait. The arguments are valid. */
 int pm_attach(int fd, const char *path, int flags, const struct poolmem_options *options);
 
 #pragma GCC visibility pop

@@ -7,6 +7,7 @@
  * then waits for the fork to end.
  */
 
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,6 +38,7 @@ int pm_with_caches_idle(int fd, unsigned long command)
 	struct poolmem_ioc_plain request = {};
 	int ret;
 
+	PM_UNCANCELLABLE;
 	while ((ret = pm_sized_ioctl(fd, command, &request, sizeof(request))) < 0 &&
 	       errno == EAGAIN)
 		nanosleep(&pause, NULL);
@@ -110,8 +112,13 @@ static void after_fork_in_child(void)
 	end_fork(true);
 }
 
-/* Early, so that other handlers run outside these and may use their pools. */
+/* Early, so that handlers which are registered later run outside these, and may use pools. */
 static void __attribute__((constructor(101))) watch_forks(void)
 {
+	/* These allocate, so malloc()'s own must run inside them. Some register on first use. */
+	void *first = malloc(1);
+
+	__asm__ volatile("" : : "r"(first));
+	free(first);
 	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }

@@ -12,30 +12,45 @@
 #include "leaks.h"
 #include "states.h"
 
+#define LOOK_EVERY_MS 10
 #define KNOWN_FLAGS (POOLMEM_CLASSIC | POOLMEM_NO_TRIM | POOLMEM_PREALLOCATE | POOLMEM_NO_CACHE)
 
 struct pm_handles pm_handles;
 
 static const struct poolmem_options default_options;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int cancel_state;
+static int holders_cancel_state;
 
-/* close() is a cancellation point, and is called under the lock. */
-void pm_lock_enter(void)
+int pm_disable_cancel(void)
 {
 	int state;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	return state;
+}
+
+void pm_restore_cancel(const int *state)
+{
+	int before;
+
+	pthread_setcancelstate(*state, &before);
+}
+
+/* close() is a cancellation point, and is called under the lock. */
+void pm_lock_enter(void)
+{
+	const int state = pm_disable_cancel();
+
 	pthread_mutex_lock(&lock);
-	cancel_state = state;
+	holders_cancel_state = state;
 }
 
 void pm_lock_leave(void)
 {
-	int state = cancel_state;
+	const int state = holders_cancel_state;
 
 	pthread_mutex_unlock(&lock);
-	pthread_setcancelstate(state, &state);
+	pm_restore_cancel(&state);
 }
 
 uint64_t pm_now_ns(void)
@@ -50,6 +65,7 @@ void pm_close_quietly(int fd)
 {
 	const int saved_errno = errno;
 
+	PM_UNCANCELLABLE;
 	close(fd);
 	errno = saved_errno;
 }
@@ -184,15 +200,36 @@ static bool is_valid_open(const char *path, int flags)
 	return access == O_RDWR || (access == O_RDONLY && path);
 }
 
-struct poolmem *poolmem_open(const char *path, int flags, const struct poolmem_options *options)
+static struct poolmem *open_once(const char *path, int flags, const struct poolmem_options *options)
 {
-	struct poolmem *pool;
+	struct poolmem *pool = create(-1, options);
 
-	options = options ?: &default_options;
-	pool = is_valid_open(path, flags) ? create(-1, options) : pm_fail_null(EINVAL);
+	PM_UNCANCELLABLE;
 	if (pool && (pm_attach(pool->fd, path, flags, options) || set_up(pool, options, !path))) {
 		destroy(pool, true);
 		return NULL;
+	}
+	return pool;
+}
+
+/* Each look starts afresh: the file may be replaced, and a cancelled wait leaves nothing. */
+struct poolmem *poolmem_open(const char *path, int flags, const struct poolmem_options *options)
+{
+	const struct timespec pause = { .tv_nsec = LOOK_EVERY_MS * 1000000L };
+	const uint64_t began = pm_now_ns();
+	struct poolmem *pool;
+
+	options = options ?: &default_options;
+	if (!is_valid_open(path, flags))
+		return pm_fail_null(EINVAL);
+
+	while (!(pool = open_once(path, flags, options)) && errno == ENOENT && options->wait_ms) {
+		const int64_t waited_ms = (pm_now_ns() - began) / 1000000;
+
+		if (options->wait_ms > 0 && waited_ms > options->wait_ms)
+			return pm_fail_null(ETIMEDOUT);
+		if (nanosleep(&pause, NULL))
+			return NULL;
 	}
 	return pool;
 }
@@ -221,6 +258,7 @@ struct poolmem *poolmem_accept(int invitation, const struct poolmem_options *opt
 {
 	struct poolmem *pool;
 
+	PM_UNCANCELLABLE;
 	options = options ?: &default_options;
 	pool = invitation >= 0 ? create(invitation, options) : pm_fail_null(EBADF);
 	if (pool && (set_up(pool, options, false) || fcntl(invitation, F_SETFD, FD_CLOEXEC))) {

@@ -55,6 +55,14 @@ struct poolmem {
 	int child_fd;			/* during a fork */
 };
 
+/* Holds off the thread's cancellation to the end of the block, which must not be left half done. */
+#define PM_UNCANCELLABLE \
+	const int cancel_state __attribute__((cleanup(pm_restore_cancel), unused)) = \
+		pm_disable_cancel()
+
+int pm_disable_cancel(void);
+void pm_restore_cancel(const int *state);
+
 /* The library's one lock guards the lists of handles and caches. It is held across fork(). */
 void pm_lock_enter(void);
 void pm_lock_leave(void);

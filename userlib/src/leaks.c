@@ -153,6 +153,7 @@ static int write_report(int fd, struct snapshot *snapshot, const char *when)
 	FILE *out = open_memstream(&text, &length);
 	int ret;
 
+	PM_UNCANCELLABLE;
 	if (!out)
 		return -1;
 	ret = print_report(out, snapshot, when);
