@@ -7,7 +7,7 @@
 
 #include "lib/sharing.h"
 
-static char path[32];
+static char *path;
 static struct poolmem *pool;
 
 /* The first cancellation point that the call meets will act. */
@@ -42,7 +42,7 @@ FIXTURE(cancel) {
 
 FIXTURE_SETUP(cancel)
 {
-	strcpy(path, "/tmp/poolmem-cancel-XXXXXX");
+	path = strdup("/tmp/poolmem-cancel-XXXXXX");
 	ASSERT_EQ(0, close(mkstemp(path)));
 	self->first_free = lowest_free_descriptor();
 }
