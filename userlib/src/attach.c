@@ -59,6 +59,7 @@ int pm_attach(int fd, const char *path, int flags, const struct poolmem_options 
 	};
 	int ret;
 
+	PM_UNCANCELLABLE;
 	if (!path)
 		return pm_ioctl(fd, ATTACH, &request);
 

@@ -121,6 +121,7 @@ static int set_up(struct poolmem *pool, const struct poolmem_options *options, b
 {
 	struct poolmem_ioc_info info = { .class_sizes = (uintptr_t)pool->class_sizes };
 
+	PM_UNCANCELLABLE;
 	if (pm_ioctl(pool->fd, INFO, &info))
 		return -1;
 	if (!info.pool)
@@ -200,36 +201,50 @@ static bool is_valid_open(const char *path, int flags)
 	return access == O_RDWR || (access == O_RDONLY && path);
 }
 
-static struct poolmem *open_once(const char *path, int flags, const struct poolmem_options *options)
+static void abandon(void *pool)
 {
-	struct poolmem *pool = create(-1, options);
-
-	PM_UNCANCELLABLE;
-	if (pool && (pm_attach(pool->fd, path, flags, options) || set_up(pool, options, !path))) {
-		destroy(pool, true);
-		return NULL;
-	}
-	return pool;
+	destroy(pool, true);
 }
 
-/* Each look starts afresh: the file may be replaced, and a cancelled wait leaves nothing. */
-struct poolmem *poolmem_open(const char *path, int flags, const struct poolmem_options *options)
+static int pause_between_looks(struct poolmem *pool)
 {
 	const struct timespec pause = { .tv_nsec = LOOK_EVERY_MS * 1000000L };
+	int ret;
+
+	pthread_cleanup_push(abandon, pool);
+	ret = nanosleep(&pause, NULL);
+	pthread_cleanup_pop(false);
+	return ret;
+}
+
+/* Each look opens the path anew, since the file may be replaced meanwhile. */
+static int attach_in_time(struct poolmem *pool, const char *path, int flags,
+			  const struct poolmem_options *options)
+{
 	const uint64_t began = pm_now_ns();
+
+	while (pm_attach(pool->fd, path, flags, options)) {
+		const int64_t waited_ms = (pm_now_ns() - began) / 1000000;
+
+		if (errno != ENOENT || !options->wait_ms)
+			return -1;
+		if (options->wait_ms > 0 && waited_ms > options->wait_ms)
+			return pm_fail(ETIMEDOUT);
+		if (pause_between_looks(pool))
+			return -1;
+	}
+	return 0;
+}
+
+struct poolmem *poolmem_open(const char *path, int flags, const struct poolmem_options *options)
+{
 	struct poolmem *pool;
 
 	options = options ?: &default_options;
-	if (!is_valid_open(path, flags))
-		return pm_fail_null(EINVAL);
-
-	while (!(pool = open_once(path, flags, options)) && errno == ENOENT && options->wait_ms) {
-		const int64_t waited_ms = (pm_now_ns() - began) / 1000000;
-
-		if (options->wait_ms > 0 && waited_ms > options->wait_ms)
-			return pm_fail_null(ETIMEDOUT);
-		if (nanosleep(&pause, NULL))
-			return NULL;
+	pool = is_valid_open(path, flags) ? create(-1, options) : pm_fail_null(EINVAL);
+	if (pool && (attach_in_time(pool, path, flags, options) || set_up(pool, options, !path))) {
+		destroy(pool, true);
+		return NULL;
 	}
 	return pool;
 }
@@ -258,7 +273,6 @@ struct poolmem *poolmem_accept(int invitation, const struct poolmem_options *opt
 {
 	struct poolmem *pool;
 
-	PM_UNCANCELLABLE;
 	options = options ?: &default_options;
 	pool = invitation >= 0 ? create(invitation, options) : pm_fail_null(EBADF);
 	if (pool && (set_up(pool, options, false) || fcntl(invitation, F_SETFD, FD_CLOEXEC))) {
