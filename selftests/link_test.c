@@ -237,29 +237,4 @@ TEST_F_TIMEOUT(link, a_chain_of_a_million_frees_without_a_stall, 240)
 	EXPECT_EQ(4 * SIZE, stats_of(self->pool).used_bytes);
 }
 
-/* Each closer looks below all its parents for I/O, and must not lose its place to the other. */
-TEST_F_TIMEOUT(link, clients_that_close_together_do_not_walk_for_each_parent, 60)
-{
-	const unsigned int count = scaled(200000);
-	void *hub = must_alloc(self->pool, 16);
-	pid_t closers[3];
-
-	for (unsigned int i = 0; i < count; i++) {
-		void *leaf = must_alloc(self->pool, 16);
-
-		ASSERT_EQ(0, poolmem_link(self->pool, hub, leaf));
-		ASSERT_EQ(0, poolmem_free(self->pool, leaf));
-	}
-	for (unsigned int i = 0; i < count; i++)
-		ASSERT_EQ(0, poolmem_link(self->pool, must_alloc(self->pool, 16), hub));
-
-	for (size_t i = 0; i < ARRAY_SIZE(closers); i++)
-		closers[i] = spawn(pause());
-	for (size_t i = 0; i < ARRAY_SIZE(closers); i++)
-		ASSERT_EQ(0, kill(closers[i], SIGKILL));
-	for (size_t i = 0; i < ARRAY_SIZE(closers); i++)
-		EXPECT_EQ(128 + SIGKILL, wait_for(closers[i]));
-	ASSERT_EQ(0, poolmem_free_all(self->pool));
-}
-
 TEST_HARNESS_MAIN

@@ -96,13 +96,6 @@ static void free_if_unused(struct poolmem_pool *pool, struct poolmem_account *ac
 	}
 }
 
-static void credit(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes)
-{
-	poolmem_account_adjust(account, -(s64)bytes);
-	if (poolmem_account_is_starved(account))
-		poolmem_waiters_serve(pool);
-}
-
 static void join(struct poolmem_account *account)
 {
 	for (; account; account = account->parent)
@@ -168,7 +161,9 @@ void poolmem_account_leave(struct poolmem_pool *pool, struct poolmem_account *ac
 		if (--level->clients || !level->guarantee)
 			continue;
 		set_guarantee(level, 0);
-		credit(pool, level->parent, unused);
+		poolmem_account_adjust(level->parent, -(s64)unused);
+		if (poolmem_account_is_starved(level->parent))
+			poolmem_waiters_serve(pool);
 	}
 	free_if_unused(pool, account);
 	spin_unlock(&pool->budget.lock);
@@ -213,12 +208,30 @@ bool poolmem_budget_try_charge(struct poolmem_pool *pool, struct poolmem_account
 	return fits;
 }
 
-void poolmem_budget_credit(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes)
+bool poolmem_budget_credit_quietly(struct poolmem_pool *pool, struct poolmem_account *account,
+				   u64 bytes)
 {
+	bool is_awaited;
+
 	spin_lock(&pool->budget.lock);
-	credit(pool, account, bytes);
+	poolmem_account_adjust(account, -(s64)bytes);
+	is_awaited = poolmem_account_is_starved(account);
 	free_if_unused(pool, account);
 	spin_unlock(&pool->budget.lock);
+	return is_awaited;
+}
+
+void poolmem_budget_announce(struct poolmem_pool *pool)
+{
+	spin_lock(&pool->budget.lock);
+	poolmem_waiters_serve(pool);
+	spin_unlock(&pool->budget.lock);
+}
+
+void poolmem_budget_credit(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes)
+{
+	if (poolmem_budget_credit_quietly(pool, account, bytes))
+		poolmem_budget_announce(pool);
 }
 
 u64 poolmem_budget_room(struct poolmem_pool *pool)

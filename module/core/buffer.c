@@ -20,7 +20,8 @@ static void pay_credit(struct poolmem_pass *pass)
 		return;
 
 	atomic64_sub(pass->credit, &pass->pool->allocated_bytes);
-	poolmem_budget_credit(pass->pool, pass->account, pass->credit);
+	pass->must_announce |= poolmem_budget_credit_quietly(pass->pool, pass->account,
+							     pass->credit);
 	pass->credit = 0;
 }
 
@@ -33,6 +34,9 @@ void poolmem_pass_end(struct poolmem_pass *pass)
 		pay_credit(pass);
 		poolmem_idle_arm(pass->pool);
 	}
+	if (pass->must_announce)
+		poolmem_budget_announce(pass->pool);
+	pass->must_announce = false;
 }
 
 struct poolmem_buffer *poolmem_buffer_find(struct poolmem_pass *pass, u64 offset)

@@ -35,6 +35,7 @@ struct poolmem_pass {
 	struct poolmem_arena *arena;		/* locked */
 	struct poolmem_account *account;	/* owed @credit */
 	u64 credit;
+	bool must_announce;			/* once, since that walks all waiters */
 	struct poolmem_link *dead_links;	/* of freed parents */
 	u64 freed_buffers;
 	u64 freed_bytes;

@@ -126,6 +126,16 @@ static void visit(struct poolmem_link **stack, const struct poolmem_buffer *buff
 	}
 }
 
+/* A test takes time by the buffer's size, so a large child of many parents gets only one. */
+static bool needs_test(const struct poolmem_buffer *buffer, u64 walk)
+{
+	struct poolmem_span *span = buffer->span;
+	const bool is_first = span->walk != walk;
+
+	span->walk = walk;
+	return is_first || span->slots > 1;
+}
+
 bool poolmem_link_any_below(struct poolmem_pool *pool, const struct poolmem_buffer *parent,
 			    bool (*test)(const struct poolmem_buffer *, void *), void *context)
 {
@@ -137,7 +147,8 @@ bool poolmem_link_any_below(struct poolmem_pool *pool, const struct poolmem_buff
 	visit(&stack, parent, pool->link_walk);
 	while (stack && !found) {
 		for (link = pop_list(&stack); link && !found; link = link->next) {
-			found = test(link->child, context);
+			found = needs_test(link->child, pool->link_walk) &&
+				test(link->child, context);
 			visit(&stack, link->child, pool->link_walk);
 			cond_resched();
 		}

@@ -11,6 +11,7 @@ struct poolmem_span {
 	struct poolmem_chunk *chunk;	/* NULL if huge */
 	u64 offset;
 	u64 size;			/* of each slot */
+	u64 walk;			/* the last over links that tested it; under links_lock */
 	u16 class;
 	u16 slots;
 	u16 used;
