@@ -65,7 +65,7 @@ int poolmem_alloc_charged(struct poolmem_pass *pass, struct poolmem_client *clie
 	int err = -ENOSPC;
 	unsigned int made;
 
-	for (made = 0; made < room; made++) {
+	for (made = 0; made < room && !(made && fatal_signal_pending(current)); made++) {
 		struct poolmem_buffer *buffer = take_one(pass, client, cache, shape);
 
 		if (IS_ERR(buffer)) {
@@ -127,7 +127,7 @@ static int take_all(struct poolmem_client *client, const struct order *order)
 				     order->shape, order->offsets, order->count);
 	if (made > 0 && made < (int)order->count) {
 		drop_each(&pass, client, order->offsets, made);
-		made = -ERANGE;
+		made = fatal_signal_pending(current) ? -EINTR : -ERANGE;
 	}
 	poolmem_pass_end(&pass);
 	return min(made, 0);

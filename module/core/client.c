@@ -191,7 +191,8 @@ static int inherit(struct poolmem_pass *pass, struct poolmem_client *child,
 
 	poolmem_identity_copy(&child->identity, &parent->identity);
 	list_for_each_entry(hold, &parent->holds, node) {
-		int err = poolmem_hold_add(pass, child, poolmem_hold_buffer(hold), hold->count);
+		int err = fatal_signal_pending(current) ? -EINTR :
+			  poolmem_hold_add(pass, child, poolmem_hold_buffer(hold), hold->count);
 
 		if (err)
 			return err;

@@ -296,6 +296,14 @@ static int do_held(struct call *call)
 	u64 *next = NULL;
 	int err;
 
+	/* Room comes first, since a cgroup may make so large an allocation sleep for seconds. */
+	mutex_lock(&client->lock);
+	held->count = client->held_buffers;
+	mutex_unlock(&client->lock);
+	if (held->count <= held->capacity)
+		poolmem_vector_reserve(&list, array_size(held->count + held->count / 8,
+							 sizeof(*next)));
+
 	mutex_lock(&client->lock);
 	held->count = client->held_buffers;
 	if (held->count && held->count <= held->capacity)
