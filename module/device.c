@@ -7,6 +7,7 @@
 #include <linux/seq_file.h>
 
 #include "backing.h"
+#include "compat.h"
 #include "core/client.h"
 #include "core/commands.h"
 #include "core/report.h"
@@ -57,6 +58,10 @@ static int client_mmap(struct file *file, struct vm_area_struct *vma)
 	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff > pages ||
 	    vma_pages(vma) > pages - vma->vm_pgoff)
 		return -EINVAL;
+
+	/* Or khugepaged would fill what trimming punches. Faults still map huge pages. */
+	if (poolmem_pool_trims(pool))
+		vm_flags_mod(vma, VM_DONTEXPAND, 0);
 	return poolmem_backing_map(pool->backing, vma, client->read_only);
 }
 

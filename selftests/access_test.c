@@ -81,7 +81,8 @@ static void fail_to_write_the_mapping(void *buffer)
 	require(process_vm_writev(getpid(), &local, 1, &remote, 1, 0) < 0);
 	require(pwrite(open("/proc/self/mem", O_RDWR), "x", 1, (uintptr_t)buffer) < 0);
 
-	require(alias != MAP_FAILED && error_of(mprotect(alias, SIZE, WRITABLE)) == EACCES);
+	/* Only a pool that is never trimmed allows an alias at all. */
+	require(alias == MAP_FAILED || error_of(mprotect(alias, SIZE, WRITABLE)) == EACCES);
 	/* Whether or not this works, it must not make the mapping writable. */
 	remap_file_pages(alias, SIZE, 0, 0, 0);
 	require(error_of(mprotect(alias, SIZE, WRITABLE)) == EACCES);

@@ -126,7 +126,7 @@ TEST(mlockall_takes_only_what_is_in_use)
 		ASSERT_FALSE(in_test_vm());
 		SKIP(return, "mlockall: %m");
 	}
-	later = open_pool(.budget = 4 * GIB);
+	later = open_pool(.budget = 4 * GIB, .flags = POOLMEM_NO_TRIM);
 	ASSERT_NE(NULL, poolmem_alloc(later, 64));
 
 	EXPECT_LE(stats_of(earlier).resident_bytes, CHUNK);

@@ -4,9 +4,12 @@
 #include "kselftest_harness.h"
 #include "lib/budgets.h"
 #include "lib/fixed_buffer.h"
+#include "lib/knobs.h"
 
 #define BUDGET	(256 * MIB)
 #define SIZE	(64 * KIB)
+
+#define KHUGEPAGED(name) "/sys/kernel/mm/transparent_hugepage/khugepaged/" name
 
 FIXTURE(trim) {
 	struct poolmem *pool;
@@ -173,6 +176,32 @@ TEST(preallocated_pool_can_be_registered_whole)
 	for (int i = 0; i < 32; i++)
 		EXPECT_TRUE(fixed_read_arrives(&ring, must_alloc(pool, MIB)));
 	EXPECT_EQ(0, stats_of(pool).trims);
+}
+
+static uint64_t full_scans(void)
+{
+	return number_after("", read_text(KHUGEPAGED("full_scans")));
+}
+
+TEST_F_TIMEOUT(trim, khugepaged_does_not_fill_the_holes_again, 120)
+{
+	void *stragglers[4];
+	uint64_t resident, scans;
+
+	if (!in_test_vm())
+		SKIP(return, "it changes the kernel's settings");
+
+	/* This puts the process on khugepaged's list, whatever the pool does. */
+	ASSERT_EQ(0, madvise(take_private_ram(4 * MIB), 4 * MIB, MADV_HUGEPAGE));
+	run_burst_with_stragglers(self->pool, 8 * MIB, stragglers);
+	ASSERT_TRUE(eventually(resident_after_trim(self->pool) == 4 * SIZE));
+
+	scans = full_scans();
+	knob_set_number(KHUGEPAGED("scan_sleep_millisecs"), 1);
+	EXPECT_TRUE(eventually_within(60, full_scans() >= scans + 3));
+	resident = stats_of(self->pool).resident_bytes;
+	knobs_restore();
+	EXPECT_EQ(4 * SIZE, resident);
 }
 
 TEST_HARNESS_MAIN
