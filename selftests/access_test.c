@@ -84,8 +84,8 @@ static void fail_to_write_the_mapping(void *buffer)
 	/* Only a pool that is never trimmed allows an alias at all. */
 	require(alias == MAP_FAILED || error_of(mprotect(alias, SIZE, WRITABLE)) == EACCES);
 	/* Whether or not this works, it must not make the mapping writable. */
-	remap_file_pages(alias, SIZE, 0, 0, 0);
-	require(error_of(mprotect(alias, SIZE, WRITABLE)) == EACCES);
+	remap_file_pages(buffer, SIZE, 0, 0, 0);
+	require(error_of(mprotect(buffer, SIZE, WRITABLE)) == EACCES);
 }
 
 static void fail_to_write_the_descriptor(int fd)
