@@ -72,7 +72,6 @@ static int map_error(int fd, int protection)
 static void fail_to_write_the_mapping(void *buffer)
 {
 	const struct iovec local = { "x", 1 }, remote = { buffer, 1 };
-	void *alias = mremap(buffer, 0, SIZE, MREMAP_MAYMOVE);
 
 	require(status_of(*(char *)buffer = 0) == 128 + SIGSEGV);
 	require(error_of(mprotect(buffer, SIZE, WRITABLE)) == EACCES);
@@ -82,7 +81,7 @@ static void fail_to_write_the_mapping(void *buffer)
 	require(pwrite(open("/proc/self/mem", O_RDWR), "x", 1, (uintptr_t)buffer) < 0);
 
 	/* Only a pool that is never trimmed allows an alias at all. */
-	require(alias == MAP_FAILED || error_of(mprotect(alias, SIZE, WRITABLE)) == EACCES);
+	require(mremap(buffer, 0, SIZE, MREMAP_MAYMOVE) == MAP_FAILED);
 	/* Whether or not this works, it must not make the mapping writable. */
 	remap_file_pages(buffer, SIZE, 0, 0, 0);
 	require(error_of(mprotect(buffer, SIZE, WRITABLE)) == EACCES);
@@ -123,6 +122,18 @@ TEST_F(access, a_reader_by_file_cannot_write)
 TEST_F(access, a_reader_by_invitation_cannot_write)
 {
 	fail_to_write(reader_of(self->pool));
+}
+
+TEST(a_reader_cannot_write_through_an_alias)
+{
+	struct poolmem *pool = open_pool(.budget = 32 * MIB, .flags = POOLMEM_NO_TRIM);
+	void *buffer = hand_over(pool, must_alloc(pool, SIZE), reader_of(pool));
+	void *alias = mremap(buffer, 0, SIZE, MREMAP_MAYMOVE);
+
+	ASSERT_NE(MAP_FAILED, alias);
+	EXPECT_EQ(EACCES, error_of(mprotect(alias, SIZE, WRITABLE)));
+	remap_file_pages(alias, SIZE, 0, 0, 0);
+	EXPECT_EQ(EACCES, error_of(mprotect(alias, SIZE, WRITABLE)));
 }
 
 TEST_F(access, a_reader_receives_and_forwards)

@@ -117,16 +117,34 @@ TEST_F_TIMEOUT(limited, holds_100000_buffers, 180)
 	EXPECT_EQ(0, stats_of(self->pool).buffers);
 }
 
-TEST(mlockall_takes_only_what_is_in_use)
+FIXTURE(locking) {
+};
+
+FIXTURE_VARIANT(locking) {
+	uint32_t flags;
+};
+
+FIXTURE_VARIANT_ADD(locking, trimmed) { 0 };
+FIXTURE_VARIANT_ADD(locking, never_trimmed) { POOLMEM_NO_TRIM };
+
+FIXTURE_SETUP(locking)
 {
-	struct poolmem *earlier = open_pool(.budget = 4 * GIB), *later;
+}
+
+FIXTURE_TEARDOWN(locking)
+{
+}
+
+TEST_F(locking, mlockall_takes_only_what_is_in_use)
+{
+	struct poolmem *earlier = open_pool(.budget = 4 * GIB, .flags = variant->flags), *later;
 
 	ASSERT_NE(NULL, poolmem_alloc(earlier, 64));
 	if (mlockall(MCL_CURRENT | MCL_FUTURE)) {
 		ASSERT_FALSE(in_test_vm());
 		SKIP(return, "mlockall: %m");
 	}
-	later = open_pool(.budget = 4 * GIB, .flags = POOLMEM_NO_TRIM);
+	later = open_pool(.budget = 4 * GIB, .flags = variant->flags);
 	ASSERT_NE(NULL, poolmem_alloc(later, 64));
 
 	EXPECT_LE(stats_of(earlier).resident_bytes, CHUNK);
