@@ -7,7 +7,7 @@
 
 #include "lib/sharing.h"
 
-static char *path;
+static struct place place;
 static struct poolmem *pool;
 
 /* The first cancellation point that the call meets will act. */
@@ -42,20 +42,19 @@ FIXTURE(cancel) {
 
 FIXTURE_SETUP(cancel)
 {
-	path = strdup("/tmp/poolmem-cancel-XXXXXX");
-	ASSERT_EQ(0, close(mkstemp(path)));
+	make_place(&place);
 	self->first_free = lowest_free_descriptor();
 }
 
 FIXTURE_TEARDOWN(cancel)
 {
-	unlink(path);
+	remove_place(&place);
 	EXPECT_EQ(self->first_free, lowest_free_descriptor());
 }
 
 static void wait_for_the_pool(void)
 {
-	poolmem_open(path, O_RDWR, &(struct poolmem_options){ .wait_ms = -1 });
+	poolmem_open(place.path, O_RDWR, &(struct poolmem_options){ .wait_ms = -1 });
 }
 
 TEST_F(cancel, ends_the_wait_for_a_pool)
@@ -65,7 +64,7 @@ TEST_F(cancel, ends_the_wait_for_a_pool)
 
 static void create_the_pool(void)
 {
-	pool = poolmem_open(path, O_RDWR | O_CREAT | O_EXCL, NULL);
+	pool = poolmem_open(place.path, O_RDWR | O_CREAT | O_EXCL, NULL);
 }
 
 static void report_and_close(void)

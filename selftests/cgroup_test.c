@@ -3,7 +3,6 @@
 
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
-#include <sys/wait.h>
 
 #include "kselftest_harness.h"
 #include "lib/budgets.h"
