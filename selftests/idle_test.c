@@ -5,8 +5,12 @@
  * Every case has to sit out the timer, so they run side by side, each in a
  * process of its own. One that passes stops with its pool open, and then the
  * module must fall silent.
+ *
+ * The gibibyte comes last and alone. It can leave the guest short of memory,
+ * and then every pool is trimmed, whatever its timer says.
  */
 
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "kselftest.h"
@@ -195,7 +199,6 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } cases[] = {
-	CASE(gibibyte_burst_returns),
 	CASE(slabs_return),
 	CASE(received_buffers_return),
 	CASE(busy_thread_returns_what_it_no_longer_uses),
@@ -205,6 +208,7 @@ static const struct {
 	CASE(steady_frames_never_fault),
 	CASE(steady_batches_never_fault),
 	CASE(steady_pipeline_never_faults),
+	CASE(gibibyte_burst_returns),
 };
 
 static pid_t start_case(size_t i)
@@ -212,6 +216,8 @@ static pid_t start_case(size_t i)
 	const pid_t child = fork_tied();
 
 	if (!child) {
+		/* Code that runs for the first time must not count as the pool's page fault. */
+		require(!mlockall(MCL_CURRENT));
 		cases[i].run();
 		raise(SIGSTOP);
 	}
@@ -229,6 +235,15 @@ static bool judge_case(size_t i, pid_t child)
 	else
 		ksft_test_result(WIFSTOPPED(status), "%s\n", cases[i].name);
 	return WIFSTOPPED(status);
+}
+
+static void run_side_by_side(size_t first, size_t end, pid_t *children)
+{
+	for (size_t i = first; i < end; i++)
+		children[i] = start_case(i);
+	for (size_t i = first; i < end; i++)
+		if (!judge_case(i, children[i]))
+			children[i] = 0;
 }
 
 static void start_tracing(void)
@@ -271,17 +286,14 @@ int main(void)
 
 	ksft_print_header();
 	if (!in_test_vm())
-		ksft_exit_skip("this takes 1.3 GiB, and no other pool may be at work\n");
+		ksft_exit_skip("this takes 1.1 GiB, and no other pool may be at work\n");
 	if (number_after("", idle_ms) != IDLE_MS)
 		ksft_exit_fail_msg("idle_ms is not at its default of %d\n", IDLE_MS);
 	ksft_set_plan(ARRAY_SIZE(cases) + 1);
 
 	start_tracing();
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		children[i] = start_case(i);
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		if (!judge_case(i, children[i]))
-			children[i] = 0;
+	run_side_by_side(0, ARRAY_SIZE(cases) - 1, children);
+	run_side_by_side(ARRAY_SIZE(cases) - 1, ARRAY_SIZE(cases), children);
 	ksft_test_result(falls_silent(), "idle_pools_cause_no_wake_ups\n");
 
 	require(!rmdir(TRACE));
