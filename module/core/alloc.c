@@ -62,10 +62,10 @@ int poolmem_alloc_charged(struct poolmem_pass *pass, struct poolmem_client *clie
 {
 	const unsigned int room = min(count, poolmem_hold_room(client));
 	struct poolmem_pool *pool = pass->pool;
+	unsigned int made = 0;
 	int err = -ENOSPC;
-	unsigned int made;
 
-	for (made = 0; made < room && !(made && fatal_signal_pending(current)); made++) {
+	while (made < room) {
 		struct poolmem_buffer *buffer = take_one(pass, client, cache, shape);
 
 		if (IS_ERR(buffer)) {
@@ -76,6 +76,9 @@ int poolmem_alloc_charged(struct poolmem_pass *pass, struct poolmem_client *clie
 		offsets[made] = poolmem_buffer_offset(buffer);
 		trace_poolmem_alloc(pool->id, client->id, offsets[made], shape->size);
 		poolmem_pass_step(pass);
+		made++;
+		if (fatal_signal_pending(current))
+			break;
 	}
 
 	client->has_allocated = true;

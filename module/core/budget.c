@@ -62,6 +62,13 @@ void poolmem_account_adjust(struct poolmem_account *account, s64 change)
 	}
 }
 
+/* Returns whether a waiter may be served by it. */
+static bool credit(struct poolmem_account *account, u64 bytes)
+{
+	poolmem_account_adjust(account, -(s64)bytes);
+	return poolmem_account_is_starved(account);
+}
+
 /* The least shared one. Bit 0 is the root's. */
 static u64 take_bit(struct poolmem_budget *budget)
 {
@@ -161,8 +168,7 @@ void poolmem_account_leave(struct poolmem_pool *pool, struct poolmem_account *ac
 		if (--level->clients || !level->guarantee)
 			continue;
 		set_guarantee(level, 0);
-		poolmem_account_adjust(level->parent, -(s64)unused);
-		if (poolmem_account_is_starved(level->parent))
+		if (credit(level->parent, unused))
 			poolmem_waiters_serve(pool);
 	}
 	free_if_unused(pool, account);
@@ -214,24 +220,16 @@ bool poolmem_budget_credit_quietly(struct poolmem_pool *pool, struct poolmem_acc
 	bool is_awaited;
 
 	spin_lock(&pool->budget.lock);
-	poolmem_account_adjust(account, -(s64)bytes);
-	is_awaited = poolmem_account_is_starved(account);
+	is_awaited = credit(account, bytes);
 	free_if_unused(pool, account);
 	spin_unlock(&pool->budget.lock);
 	return is_awaited;
 }
 
-void poolmem_budget_announce(struct poolmem_pool *pool)
-{
-	spin_lock(&pool->budget.lock);
-	poolmem_waiters_serve(pool);
-	spin_unlock(&pool->budget.lock);
-}
-
 void poolmem_budget_credit(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes)
 {
 	if (poolmem_budget_credit_quietly(pool, account, bytes))
-		poolmem_budget_announce(pool);
+		poolmem_waiters_announce(pool);
 }
 
 u64 poolmem_budget_room(struct poolmem_pool *pool)

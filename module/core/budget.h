@@ -65,10 +65,9 @@ bool __must_check poolmem_budget_try_charge(struct poolmem_pool *pool,
 					    struct poolmem_account *account, u64 bytes);
 void poolmem_budget_credit(struct poolmem_pool *pool, struct poolmem_account *account, u64 bytes);
 
-/* The same in two steps: if any of several credits returns true, one announcement must follow. */
+/* For several in a row: if any returns true, one poolmem_waiters_announce() must follow. */
 bool __must_check poolmem_budget_credit_quietly(struct poolmem_pool *pool,
 						struct poolmem_account *account, u64 bytes);
-void poolmem_budget_announce(struct poolmem_pool *pool);
 
 /* The rest need the budget's lock. */
 

@@ -4,6 +4,7 @@
 #include "idle.h"
 #include "link.h"
 #include "pool.h"
+#include "waiters.h"
 
 void poolmem_pass_switch(struct poolmem_pass *pass, struct poolmem_arena *arena)
 {
@@ -35,7 +36,7 @@ void poolmem_pass_end(struct poolmem_pass *pass)
 		poolmem_idle_arm(pass->pool);
 	}
 	if (pass->must_announce)
-		poolmem_budget_announce(pass->pool);
+		poolmem_waiters_announce(pass->pool);
 	pass->must_announce = false;
 }
 

@@ -88,6 +88,13 @@ void poolmem_waiters_serve(struct poolmem_pool *pool)
 		poolmem_recall_starved_later(pool);
 }
 
+void poolmem_waiters_announce(struct poolmem_pool *pool)
+{
+	spin_lock(&pool->budget.lock);
+	poolmem_waiters_serve(pool);
+	spin_unlock(&pool->budget.lock);
+}
+
 void poolmem_waiters_enqueue(struct poolmem_pool *pool, struct poolmem_waiter *waiter)
 {
 	struct poolmem_budget *budget = &pool->budget;

@@ -22,6 +22,9 @@ struct poolmem_waiter {
 /* Serves those that it can, in order, and works out what holds up the rest. Needs the lock. */
 void poolmem_waiters_serve(struct poolmem_pool *pool);
 
+/* The same, for a caller without the lock. */
+void poolmem_waiters_announce(struct poolmem_pool *pool);
+
 void poolmem_waiters_enqueue(struct poolmem_pool *pool, struct poolmem_waiter *waiter);
 
 /* Returns whether it was served. */
