@@ -46,8 +46,10 @@ archive_update() (
 		deb $key $main $STOCK_SUITE main
 		deb $key $security $STOCK_SUITE-security main
 		deb $key $main $NEWEST_SUITE main
-		deb $key $main $QEMU_SUITE main
 	END
+	if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
+		echo "deb $key $main $QEMU_SUITE main" >>"$list"
+	fi
 	progress UPDATE "Debian's lists of packages"
 	archive_apt apt-get update --error-on=any >&2
 	touch "$CACHE/apt/updated"
