@@ -89,18 +89,28 @@ static bool wants_more(const struct poolmem_allowance *allowance)
 	return 2 * demand->exchanges > calls_of(demand) || calls_take_over(demand, START_PERCENT);
 }
 
+/* If only stacks with no room ask for more, the thread has moved on to other sizes. */
+static bool keeps_its_raise(const struct poolmem_allowance *allowance)
+{
+	const struct poolmem_demand *demand = &allowance->demand;
+
+	return poolmem_allowance_is_raised(allowance) && reuses_buffers(demand) &&
+	       calls_take_over(demand, KEEP_PERCENT) && demand->shut_out < demand->denials;
+}
+
 static void lower(struct poolmem_allowance *allowance, u64 least)
 {
 	allowance->bytes = max(allowance->bytes - allowance->bytes / 4, least);
 }
 
-bool poolmem_allowance_deny(struct poolmem_allowance *allowance, u32 size)
+bool poolmem_allowance_deny(struct poolmem_allowance *allowance, u32 size, bool is_shut_out)
 {
 	const u64 most = min(max(poolmem_setting_bytes(cache_max), usual(allowance)),
 			     allowance->ceiling);
 	const struct poolmem_demand *demand = &allowance->demand;
 	bool must_shrink;
 
+	allowance->demand.shut_out += is_shut_out;
 	if (++allowance->demand.denials < DENIALS_PER_REVIEW)
 		return false;
 
@@ -108,8 +118,7 @@ bool poolmem_allowance_deny(struct poolmem_allowance *allowance, u32 size)
 		must_shrink = allowance->bytes >= most;
 		allowance->bytes = min(most, allowance->bytes + allowance->bytes / 2);
 	} else {
-		must_shrink = !poolmem_allowance_is_raised(allowance) || !reuses_buffers(demand) ||
-			      !calls_take_over(demand, KEEP_PERCENT);
+		must_shrink = !keeps_its_raise(allowance);
 		if (must_shrink)
 			lower(allowance, clamp_t(u64, size, usual(allowance) / LEAST_SHARE,
 						 usual(allowance)));

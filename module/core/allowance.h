@@ -18,6 +18,7 @@ struct poolmem_allowance {
 		unsigned int overflows;
 		unsigned int exchanges;		/* with the depot */
 		unsigned int denials;
+		unsigned int shut_out;		/* denials of a stack with no room at all */
 	} demand;
 };
 
@@ -26,7 +27,7 @@ bool poolmem_allowance_is_raised(const struct poolmem_allowance *allowance);
 void poolmem_allowance_note_call(struct poolmem_allowance *allowance, u64 began, bool is_refill);
 
 /* A stack of @size found no room to grow. Returns true if the others should make some. */
-bool poolmem_allowance_deny(struct poolmem_allowance *allowance, u32 size);
+bool poolmem_allowance_deny(struct poolmem_allowance *allowance, u32 size, bool is_shut_out);
 
 /* For the idle timer: moves it towards where it began. */
 void poolmem_allowance_age(struct poolmem_allowance *allowance);

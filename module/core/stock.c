@@ -212,7 +212,8 @@ static void note_miss(struct poolmem_pass *pass, struct poolmem_cache *cache, un
 		    (u64)class->stack_entries - stock->capacity);
 	if (more)
 		set_capacity(cache, index, stock->capacity + more);
-	else if (is_cramped(stock) && poolmem_allowance_deny(&cache->allowance, class->size))
+	else if (is_cramped(stock) &&
+		 poolmem_allowance_deny(&cache->allowance, class->size, !stock->capacity))
 		halve_all(pass, cache);
 }
 

@@ -9,7 +9,8 @@ ASAN_OBJECTS := $(patsubst %.c,$(B)/asan/%.o,$(SANITIZED_SOURCES) \
 	selftests/host/model.c selftests/host/script.c)
 TSAN_OBJECTS := $(patsubst %.c,$(B)/tsan/%.o,$(SANITIZED_SOURCES))
 
-HOST_TESTS += $(B)/asan/core_test $(B)/tsan/threads_test selftests/host/libfuzzer_test.sh
+ASAN_TESTS := $(B)/asan/core_test $(B)/asan/allowance_test
+HOST_TESTS += $(ASAN_TESTS) $(B)/tsan/threads_test selftests/host/libfuzzer_test.sh
 
 $(B)/asan/%: SANITIZE = -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 $(B)/asan/core_fuzzer: WITH_MAIN = -fsanitize=fuzzer
@@ -25,7 +26,7 @@ $(B)/asan/%.o: %.c
 $(B)/tsan/%.o: %.c
 	$(compile_sanitized)
 
-$(B)/asan/core_test $(B)/asan/core_fuzzer: $(B)/asan/%: $(B)/asan/selftests/host/%.o $(ASAN_OBJECTS)
+$(ASAN_TESTS) $(B)/asan/core_fuzzer: $(B)/asan/%: $(B)/asan/selftests/host/%.o $(ASAN_OBJECTS)
 	$(link_sanitized)
 
 $(B)/tsan/threads_test: $(B)/tsan/selftests/host/threads_test.o $(TSAN_OBJECTS)
