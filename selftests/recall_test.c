@@ -3,10 +3,10 @@
 
 #include "kselftest_harness.h"
 #include "lib/budgets.h"
+#include "lib/knobs.h"
 
 #define BUDGET		(32 * MIB)
 #define SIZE		(64 * KIB)
-#define HANG_MS		20000
 #define MESSAGES	200
 
 /* Without trimming there is no idle timer, so only a shortage takes a cache back. */
@@ -155,17 +155,10 @@ TEST_F(recall, library_calls_in_when_it_finds_stop)
 	EXPECT_EQ(ioctls + 4, stats_of(self->pool).ioctls);
 }
 
-static void stamp_for_ever(struct poolmem *pool)
+static void churn_for_ever(struct poolmem *pool)
 {
-	for (uint64_t stamp = 1;; stamp++) {
-		uint64_t *buffer = poolmem_alloc(pool, SIZE);
-
-		if (!buffer)
-			continue;
-		__atomic_store_n(buffer, stamp, __ATOMIC_RELAXED);
-		require(__atomic_load_n(buffer, __ATOMIC_RELAXED) == stamp);
-		require(!poolmem_free(pool, buffer));
-	}
+	for (;;)
+		require(!poolmem_free(pool, poolmem_alloc(pool, SIZE)));
 }
 
 /* A buffer that is both popped and drained would show as a failed free or in the books. */
@@ -175,11 +168,11 @@ TEST_F(recall, running_thread_loses_no_buffer)
 	const pid_t child = fork_tied();
 
 	if (!child)
-		stamp_for_ever(self->pool);
+		churn_for_ever(self->pool);
 
 	for (int round = 0; round < 20 || now_ms() < end; round++) {
 		ASSERT_TRUE(eventually(client_figure(self->pool, "charged-bytes:")));
-		ASSERT_EQ(0, poolmem_reserve(self->pool, BUDGET, HANG_MS));
+		ASSERT_TRUE(is_woken(!poolmem_reserve(self->pool, BUDGET, HANG_MS)));
 		ASSERT_EQ(0, stats_of(self->pool).used_bytes);
 		ASSERT_EQ(0, poolmem_unreserve(self->pool, BUDGET));
 	}
@@ -310,6 +303,39 @@ TEST_F(recall, producer_at_its_limit_needs_no_recall)
 	ASSERT_TRUE(has_stopped(producer));
 	EXPECT_EQ(0, stats_of(self->pool).recalls);
 	kill_and_wait(producer);
+}
+
+TEST(used_bytes_stay_exact_while_the_idle_timer_empties_a_cache)
+{
+	struct poolmem *pool;
+	unsigned int wrong = 0;
+	pid_t hogs[2];
+
+	if (!in_test_vm())
+		SKIP(return, "it changes module parameters, so only in the guest");
+	/* With no CPU idle, the timer's worker takes this one in the middle of a call. */
+	for (size_t i = 0; i < ARRAY_SIZE(hogs); i++) {
+		hogs[i] = fork_tied();
+		while (!hogs[i])
+			sched_yield();
+	}
+	knob_set_number(MODULE_KNOB("idle_ms"), 1);
+	pool = open_pool();
+	must_alloc(pool, BUDGET);
+
+	for (const uint64_t end = now_ms() + 1000; now_ms() < end;) {
+		struct poolmem_stats stats;
+
+		run_burst(pool, 4 * KIB, 1);
+		do {
+			stats = stats_of(pool);
+			wrong += stats.used_bytes != BUDGET || stats.buffers != 1;
+		} while (stats.cached_bytes);
+	}
+	EXPECT_EQ(0, wrong);
+	knobs_restore();
+	for (size_t i = 0; i < ARRAY_SIZE(hogs); i++)
+		kill_and_wait(hogs[i]);
 }
 
 TEST_HARNESS_MAIN

@@ -8,7 +8,6 @@
 #include "lib/budgets.h"
 
 #define BUDGET		(4 * MIB)
-#define HANG_MS		25000
 
 /* Without trimming there is no idle timer to make up for a lost wake-up. */
 FIXTURE(wait) {
@@ -262,8 +261,7 @@ TEST_F(wait, large_request_is_not_starved)
 		void *all;
 
 		ASSERT_TRUE(eventually(stats_of(self->pool).buffers > 16));
-		all = alloc_within(self->pool, BUDGET, HANG_MS);
-		ASSERT_NE(NULL, all);
+		ASSERT_TRUE(is_woken(all = alloc_within(self->pool, BUDGET, HANG_MS)));
 		ASSERT_EQ(0, poolmem_free(self->pool, all));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(churners); i++)

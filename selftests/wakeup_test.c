@@ -11,7 +11,6 @@
 
 #define LIMIT		MIB
 #define SIZE		(64 * KIB)
-#define HANG_MS		20000
 #define RACE_MS		500
 #define LEAST_ROUNDS	20
 
@@ -133,14 +132,14 @@ static void *release_in_rounds(void *argument)
 
 static bool wait_by_reserving(struct poolmem *pool)
 {
-	return !poolmem_reserve(pool, LIMIT, HANG_MS) && !poolmem_unreserve(pool, LIMIT);
+	return is_woken(!poolmem_reserve(pool, LIMIT, HANG_MS)) && !poolmem_unreserve(pool, LIMIT);
 }
 
 static bool wait_by_polling(struct poolmem *pool)
 {
 	struct pollfd watched = { .fd = poolmem_fd(pool), .events = POLLOUT };
 
-	return !poolmem_watch(pool, LIMIT) && poll(&watched, 1, HANG_MS) == 1;
+	return !poolmem_watch(pool, LIMIT) && is_woken(poll(&watched, 1, HANG_MS) == 1);
 }
 
 TEST_F_TIMEOUT(race, release_wakes_the_waiter, 60)

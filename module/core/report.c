@@ -95,7 +95,8 @@ static u64 total_clients(struct poolmem_pool *pool, struct poolmem_totals *total
 	u64 cached_buffers = 0;
 	unsigned long id;
 
-	mutex_lock(&pool->clients_lock);
+	lockdep_assert_held(&pool->clients_lock);
+
 	totals->ioctls = atomic64_read(&pool->counters.ioctls_of_departed);
 	xa_for_each(&pool->clients, id, client) {
 		struct cached cached;
@@ -112,7 +113,6 @@ static u64 total_clients(struct poolmem_pool *pool, struct poolmem_totals *total
 		mutex_unlock(&client->lock);
 		cond_resched();
 	}
-	mutex_unlock(&pool->clients_lock);
 	return cached_buffers;
 }
 
@@ -142,8 +142,11 @@ void poolmem_report_totals(struct poolmem_pool *pool, struct poolmem_totals *tot
 	u64 cached_buffers;
 
 	memset(totals, 0, sizeof(*totals));
+	/* A recall between the two would take the cached buffers off twice. */
+	mutex_lock(&pool->clients_lock);
 	cached_buffers = total_clients(pool, totals);
 	total_arenas(pool, totals);
+	mutex_unlock(&pool->clients_lock);
 	totals->used_bytes -= min(totals->used_bytes, totals->cached_bytes);
 	totals->buffers -= min(totals->buffers, cached_buffers);
 

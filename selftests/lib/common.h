@@ -39,6 +39,14 @@ void give_up(const char *file, int line, const char *condition) __attribute__((n
 })
 #define eventually(condition) eventually_within(25, condition)
 
+/* A wait that was served but never woken succeeds too, once its time is up. */
+#define HANG_MS	20000
+#define is_woken(wait) ({				\
+	const uint64_t began_ = now_ms();		\
+							\
+	(wait) && now_ms() - began_ < HANG_MS;		\
+})
+
 /* open_pool(.budget = MIB) makes an anonymous pool, or gives up. */
 #define open_pool(...) open_pool_at(NULL, &(struct poolmem_options){ __VA_ARGS__ })
 struct poolmem *open_pool_at(const char *path, const struct poolmem_options *options);
