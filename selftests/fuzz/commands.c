@@ -381,6 +381,9 @@ static bool tame(union argument *arg, unsigned long command)
 	case POOLMEM_IOC_ALLOC:
 		if (arg->alloc.bytes > MOST_TOUCHED / (arg->alloc.count ?: 1))
 			arg->alloc.flags &= ~(POOLMEM_ALLOC_ZERO | POOLMEM_ALLOC_COMMIT);
+		/* Whoever shares the client could free the buffer to a witness as it is cleared. */
+		if (!is_victim)
+			arg->alloc.flags &= ~POOLMEM_ALLOC_ZERO;
 		return arg->alloc.timeout_ms;
 	case POOLMEM_IOC_RESERVE:
 		return arg->bytes.timeout_ms;

@@ -111,6 +111,7 @@ extern struct board *board;
 extern struct client clients[CLIENTS];
 extern int ends[ENDS];			/* even ones mostly receive, odd ones send */
 extern __thread uint64_t random_state;
+extern __thread _Atomic bool is_victim;	/* then its client is its own */
 
 static inline uint64_t below(uint64_t bound)
 {

@@ -19,12 +19,12 @@
 
 struct client clients[CLIENTS];
 int ends[ENDS];
+__thread _Atomic bool is_victim;	/* libc declares that clone() calls nothing here */
 
 static pthread_mutex_t install_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic unsigned int client_count;
 static _Atomic int life;
 static bool injects, is_forked;
-static __thread _Atomic bool is_victim;	/* libc declares that clone() calls nothing here */
 static __thread int injector;
 static __thread timer_t interrupter;
 

@@ -272,7 +272,8 @@ struct poolmem_ioc_free {
 
 /*
  * POOLMEM_IOC_FREE_ALL (struct poolmem_ioc_plain): drop all of the client's
- * references, cached buffers and reserved bytes.
+ * references, cached buffers and reserved bytes. No ALLOC may be running on the
+ * client: it would lose its buffers too, and might go on clearing them.
  *
  * EAGAIN	A thread is using its cache; try again.
  */
