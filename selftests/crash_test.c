@@ -284,7 +284,7 @@ TEST_F_TIMEOUT(crash, memory_stays_flat_over_1000_restarts, 280)
 	metadata = metadata_at_rest(self->pool);
 	consume_restarts(self, scaled(1000));
 
-	/* A leak of 32 bytes in each run would show. */
+	/* In all 1,000 runs, a leak of 32 bytes each would show. */
 	EXPECT_LE(own_bytes("smaps_rollup", "Anonymous:"), anonymous + 24 * KIB);
 	EXPECT_EQ(mapped, own_bytes("status", "VmSize:"));
 	EXPECT_LE(own_bytes("status", "RssShmem:"), 8 * MIB);

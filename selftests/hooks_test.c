@@ -164,9 +164,12 @@ TEST_F(hooks, calloc_clears_what_alloc_does_not)
 		ASSERT_EQ(buffer, poolmem_alloc(self->pool, size));
 		EXPECT_TRUE(has_pattern(buffer, size, i));
 
-		poolmem_free(self->pool, buffer);
-		buffer = poolmem_calloc(self->pool, 3, sizes[i]);
-		ASSERT_NE(NULL, buffer);
+		/* A large one is cleared by the kernel, so it must not stay in the cache. */
+		if (size < 128 * KIB)
+			poolmem_free(self->pool, buffer);
+		else
+			poolmem_free_batch(self->pool, (void **)&buffer, 1);
+		ASSERT_EQ(buffer, poolmem_calloc(self->pool, 3, sizes[i]));
 		EXPECT_TRUE(is_all_zero(buffer, size));
 	}
 }

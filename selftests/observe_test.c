@@ -129,29 +129,21 @@ TEST_F(observe, observing_changes_nothing)
 	static char first[64 * KIB], later[64 * KIB];
 	const int end = open_end(self->pool, "queue", O_WRONLY);
 	const struct poolmem_pool_record *pool = (void *)first;
-	uint64_t began;
-	int i;
 
 	send_new(self->pool, end, MIB, 0);
 	ASSERT_EQ(0, poolmem_link(self->pool, must_alloc(self->pool, 64),
 				  must_alloc(self->pool, 20 * MIB)));
 
-	/* The idle timer may tidy the cache meanwhile, but not on every try. */
-	for (began = now_ms(); now_ms() - began < 20000;) {
-		churn(self->pool, KIB);
-		ASSERT_GE(sizeof(first),
-			  take_report(self->observer, self->key, first, sizeof(first)));
-		for (i = 0; i < 3; i++) {
-			bare(self->observer, STATS, stats, .target = BY(KEY, self->key));
-			ASSERT_TRUE(is_listed(self->observer, pool->id));
-			read_text("/proc/self/fdinfo/%d", poolmem_fd(self->pool));
-			read_text(DEBUGFS "/%ju/holders", (uintmax_t)pool->id);
-			take_report(self->observer, self->key, later, sizeof(later));
-		}
-		if (!memcmp(first, later, sizeof(first)))
-			break;
+	churn(self->pool, KIB);
+	ASSERT_GE(sizeof(first), take_report(self->observer, self->key, first, sizeof(first)));
+	for (int i = 0; i < 3; i++) {
+		bare(self->observer, STATS, stats, .target = BY(KEY, self->key));
+		ASSERT_TRUE(is_listed(self->observer, pool->id));
+		read_text("/proc/self/fdinfo/%d", poolmem_fd(self->pool));
+		read_text(DEBUGFS "/%ju/holders", (uintmax_t)pool->id);
+		take_report(self->observer, self->key, later, sizeof(later));
+		EXPECT_EQ(0, memcmp(first, later, sizeof(first)));
 	}
-	EXPECT_EQ(0, memcmp(first, later, sizeof(first)));
 	EXPECT_LT(0, pool->totals.cached_bytes);
 	EXPECT_EQ(1, pool->totals.clients);
 	EXPECT_EQ(0, bare(self->observer, INFO, info).pool);

@@ -48,6 +48,7 @@ TEST_F_TIMEOUT(teardown, of_clients_that_close_together, HANG_SECONDS)
 
 	for (size_t i = 0; i < ARRAY_SIZE(closers); i++)
 		closers[i] = spawn(pause());
+	ASSERT_EQ(1 + ARRAY_SIZE(closers), stats_of(self->pool).clients);
 	for (size_t i = 0; i < ARRAY_SIZE(closers); i++)
 		ASSERT_EQ(0, kill(closers[i], SIGKILL));
 	for (size_t i = 0; i < ARRAY_SIZE(closers); i++)
@@ -61,7 +62,7 @@ TEST_F_TIMEOUT(teardown, of_many_parents_of_one_large_buffer, HANG_SECONDS)
 	if (in_test_vm())
 		knob_set("/sys/kernel/mm/transparent_hugepage/shmem_enabled", "deny");
 	add_parents(self->pool, touch_pages(must_alloc(self->pool, size), size), scaled(200000));
-	EXPECT_EQ(0, status_of());
+	EXPECT_EQ(0, status_of(require(poolmem_fd(self->pool) >= 0)));
 }
 
 static uint64_t queue_walks_in_free_all(struct poolmem *pool)

@@ -45,7 +45,8 @@ pages_match_symbols() {
 }
 
 pages_are_clean() {
-	! find "$prefix/share/man" -type f -exec groff -man -t -ww -z {} + 2>&1 | grep .
+	diff /dev/null <(find "$prefix/share/man" -type f -exec groff -man -t -ww -z {} + 2>&1 ||
+		echo "groff failed")
 }
 
 leaves_nothing() {
