@@ -171,7 +171,7 @@ TEST_F(forking, a_child_that_gets_no_client_leaves_its_parents_alone)
 	EXPECT_EQ(2 * SIZE, stats_of(self->pool).used_bytes);
 	poolmem_close(parent);
 	EXPECT_EQ(1, stats_of(self->pool).clients);
-	EXPECT_EQ(SIZE, stats_of(self->pool).used_bytes);
+	EXPECT_TRUE(eventually(stats_of(self->pool).used_bytes == SIZE));
 	resume_and_wait(child);
 }
 

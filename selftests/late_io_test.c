@@ -140,8 +140,7 @@ TEST(a_stream_of_closes_does_not_put_off_the_reaper)
 {
 	struct poolmem *pool = open_pool(.flags = POOLMEM_NO_CACHE);
 	struct io_uring ring;
-	size_t length;
-	int forks = 0;
+	size_t length, clients, forks = 0;
 
 	if (!in_test_vm())
 		SKIP(return, "it changes module parameters, so only in the guest");
@@ -152,9 +151,9 @@ TEST(a_stream_of_closes_does_not_put_off_the_reaper)
 	EXPECT_TRUE(eventually(({
 		require(!close(raw(poolmem_fd(pool), FORK, plain)));
 		free(poolmem_report(pool, 1 << POOLMEM_RECORD_CLIENT, &length));
-		++forks > 3 && length < forks * sizeof(struct poolmem_client_record);
+		clients = length / sizeof(struct poolmem_client_record);
+		++forks > clients && clients > 2;
 	})));
-	EXPECT_GT(length, 2 * sizeof(struct poolmem_client_record));
 	knobs_restore();
 }
 

@@ -37,7 +37,9 @@ TEST(buffers_are_mapped_with_2_mib_pages)
 	const char *again;
 
 	if (!in_test_vm())
-		SKIP(return, "only a fresh guest is sure to have free huge pages");
+		SKIP(return, "only the guest is sure to have free huge pages");
+	/* These faults do not compact, and earlier tests may have split all free memory. */
+	ASSERT_EQ(0, write_text("1", "/proc/sys/vm/compact_memory"));
 	EXPECT_TRUE(bare(reader, INFO, info).features & POOLMEM_FEATURE_HUGE_PAGES);
 	EXPECT_EQ(8 * MIB, huge_bytes_mapped_by_reading(run, 8 * MIB));
 	EXPECT_EQ(20 * MIB, huge_bytes_mapped_by_reading(huge, 20 * MIB));

@@ -148,7 +148,7 @@ def test_show_has_the_cgroup_and_cached_bytes():
         with open(f"/sys/fs/cgroup/{cgroup}/cgroup.procs", "w") as procs:
             procs.write("0")
 
-    owner = client(flags=0)
+    owner = client(flags=NO_TRIM)
     for _ in range(50):
         owner.free(owner.alloc(KIB))
     os.mkdir("/sys/fs/cgroup/a:b.slice")

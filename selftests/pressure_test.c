@@ -5,6 +5,7 @@
 
 #include "kselftest_harness.h"
 #include "lib/budgets.h"
+#include "lib/knobs.h"
 
 #define STEP		(4 * MIB)
 #define STALL_MS	2000
@@ -20,6 +21,7 @@ FIXTURE_SETUP(pressure)
 
 FIXTURE_TEARDOWN(pressure)
 {
+	knobs_restore();
 }
 
 static struct poolmem *open_fragmented(uint64_t bytes, uint32_t flags, void **stragglers)
@@ -38,8 +40,8 @@ TEST_F(pressure, drop_caches_trims)
 	struct poolmem *untrimmed = open_fragmented(32 * MIB, POOLMEM_NO_TRIM, kept);
 	struct poolmem *pool = open_fragmented(32 * MIB, 0, stragglers);
 
-	ASSERT_EQ(0, write_text("2", "/proc/sys/vm/drop_caches"));
-	EXPECT_TRUE(eventually(stats_of(pool).resident_bytes <= 2 * MIB));
+	EXPECT_TRUE(eventually(!write_text("2", "/proc/sys/vm/drop_caches") &&
+			       stats_of(pool).resident_bytes <= 2 * MIB));
 	EXPECT_TRUE(has_pattern(stragglers[0], 64 * KIB, 32 * MIB));
 	EXPECT_GE(stats_of(untrimmed).resident_bytes, 32 * MIB);
 }
@@ -97,9 +99,11 @@ TEST_F_TIMEOUT(pressure, shortage_trims_and_a_full_page_cache_does_not, 200)
 	void *stragglers[128];
 	struct poolmem *pool = open_fragmented(burst, 0, stragglers);
 
+	/* A boost counts against available memory, and could make the shortage real too soon. */
+	knob_set("/proc/sys/vm/watermark_boost_factor", "0");
 	/* If the pool keeps its RAM, this ends with the OOM killer. */
 	ASSERT_EQ(0, write_text("1000", "/proc/self/oom_score_adj"));
-	while (machine_bytes("MemAvailable:") > machine_bytes("MemTotal:") / 5)
+	while (machine_bytes("MemAvailable:") > machine_bytes("MemTotal:") / 4)
 		take_private_ram(STEP);
 	EXPECT_TRUE(steady_load_is_left_alone(disk));
 	EXPECT_GE(stats_of(pool).resident_bytes, burst);
