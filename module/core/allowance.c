@@ -89,13 +89,12 @@ static bool wants_more(const struct poolmem_allowance *allowance)
 	return 2 * demand->exchanges > calls_of(demand) || calls_take_over(demand, START_PERCENT);
 }
 
-/* If only stacks with no room ask for more, the thread has moved on to other sizes. */
 static bool keeps_its_raise(const struct poolmem_allowance *allowance)
 {
 	const struct poolmem_demand *demand = &allowance->demand;
 
 	return poolmem_allowance_is_raised(allowance) && reuses_buffers(demand) &&
-	       calls_take_over(demand, KEEP_PERCENT) && demand->shut_out < demand->denials;
+	       calls_take_over(demand, KEEP_PERCENT);
 }
 
 static void lower(struct poolmem_allowance *allowance, u64 least)
@@ -122,6 +121,8 @@ bool poolmem_allowance_deny(struct poolmem_allowance *allowance, u32 size, bool 
 		if (must_shrink)
 			lower(allowance, clamp_t(u64, size, usual(allowance) / LEAST_SHARE,
 						 usual(allowance)));
+		/* The thread may have moved on to other sizes. If not, its stacks grow back. */
+		must_shrink |= demand->shut_out == demand->denials;
 	}
 	start_period(allowance);
 	return must_shrink;
