@@ -166,7 +166,7 @@ static void expect_no_faults(struct poolmem *pool, struct poolmem *consumer, siz
 			*buffer = hand_over(pool, *buffer, consumer);
 
 		/* A buffer lies free for a few steps, and a stall can make that an idle time. */
-		has_stalled |= now_ms() - last >= IDLE_MS / 2;
+		has_stalled |= step >= 2 * depth && now_ms() - last >= IDLE_MS / 2;
 		last = now_ms();
 	}
 	if (page_faults() != faults && has_stalled)
