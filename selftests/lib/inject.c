@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include <sys/rseq.h>
+#include <sys/syscall.h>
+
 #include "inject.h"
 
 #define FAULTS(path) "/sys/kernel/debug/fail" path
@@ -19,11 +22,25 @@ bool injection_enable(void)
 	return true;
 }
 
+/*
+ * The kernel writes to this area whenever the thread is scheduled. After a fork that
+ * takes a new page, and if the injected fault lands there the process gets SIGSEGV.
+ */
+static void unregister_rseq(void)
+{
+	struct rseq *area = (void *)((char *)__builtin_thread_pointer() + __rseq_offset);
+	const unsigned int length = __rseq_size > 32 ? __rseq_size : 32;
+
+	if (__rseq_size && (int)area->cpu_id >= 0)
+		require(!syscall(SYS_rseq, area, length, RSEQ_FLAG_UNREGISTER, RSEQ_SIG));
+}
+
 int injection_open(void)
 {
 	const int injector = open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC);
 
 	require(injector >= 0);
+	unregister_rseq();
 	return injector;
 }
 
