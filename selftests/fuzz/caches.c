@@ -8,9 +8,11 @@ static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 
 void caches_adopt(struct client *client, uint32_t id, int fd)
 {
-	const size_t length = bare(client->fd, INFO, info).cache_length;
+	/* It may be wrong even unspoiled, if another thread has replaced the client. */
+	const size_t usual = bare(client->fd, INFO, info).cache_length;
+	const size_t length = one_in(16) ? below(2 * usual + 1) : usual;
 	const unsigned int index = (id - 1) % CACHES;
-	void *area = mmap(NULL, one_in(16) ? below(2 * length + 1) : length, PROT_READ | PROT_WRITE,
+	void *area = mmap(NULL, length, PROT_READ | PROT_WRITE,
 			  one_in(32) ? MAP_PRIVATE : MAP_SHARED, fd, one_in(32) ? 4096 : 0);
 
 	close(fd);
