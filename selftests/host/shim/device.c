@@ -222,12 +222,15 @@ int __wrap_munmap(void *address, size_t length)
 	return 0;
 }
 
+/* ThreadSanitizer's. It takes a number that is used again for a race, unless it sees the close. */
+int __interceptor_close(int fd) __attribute__((weak));
+
 /* Programs close channel ends themselves, so this one replaces libc's for them too. */
 __attribute__((visibility("default"))) int close(int fd)
 {
-	int (*libc_close)(int fd) = dlsym(RTLD_NEXT, "close");
+	int (*next_close)(int fd) = (void *)__interceptor_close ?: dlsym(RTLD_NEXT, "close");
 
 	if (fd >= 0 && fd < MAX_FILES)
 		put_file(__atomic_exchange_n(&files[fd], NULL, __ATOMIC_ACQ_REL));
-	return libc_close(fd);
+	return next_close(fd);
 }
