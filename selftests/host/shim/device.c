@@ -228,8 +228,10 @@ int __interceptor_close(int fd) __attribute__((weak));
 /* Programs close channel ends themselves, so this one replaces libc's for them too. */
 __attribute__((visibility("default"))) int close(int fd)
 {
-	int (*next_close)(int fd) = (void *)__interceptor_close ?: dlsym(RTLD_NEXT, "close");
+	int (*next_close)(int fd) = __interceptor_close;
 
+	if (!next_close)
+		next_close = dlsym(RTLD_NEXT, "close");
 	if (fd >= 0 && fd < MAX_FILES)
 		put_file(__atomic_exchange_n(&files[fd], NULL, __ATOMIC_ACQ_REL));
 	return next_close(fd);
