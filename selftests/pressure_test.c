@@ -40,8 +40,8 @@ TEST_F(pressure, drop_caches_trims)
 	struct poolmem *untrimmed = open_fragmented(32 * MIB, POOLMEM_NO_TRIM, kept);
 	struct poolmem *pool = open_fragmented(32 * MIB, 0, stragglers);
 
-	EXPECT_TRUE(eventually(!write_text("2", "/proc/sys/vm/drop_caches") &&
-			       stats_of(pool).resident_bytes <= 2 * MIB));
+	ASSERT_EQ(0, write_text("2", "/proc/sys/vm/drop_caches"));
+	EXPECT_TRUE(eventually(stats_of(pool).resident_bytes <= 2 * MIB));
 	EXPECT_TRUE(has_pattern(stragglers[0], 64 * KIB, 32 * MIB));
 	EXPECT_GE(stats_of(untrimmed).resident_bytes, 32 * MIB);
 }
