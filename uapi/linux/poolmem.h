@@ -665,7 +665,13 @@ struct poolmem_ioc_trim {
 #define POOLMEM_RECORD_HUGE		7
 #define POOLMEM_RECORD_NODE		8
 #define POOLMEM_RECORD_EDGE		9
-#define POOLMEM_RECORD_TYPES		10
+#define POOLMEM_RECORD_HOLDER		10
+#define POOLMEM_RECORD_BUFFER		11
+#define POOLMEM_RECORD_REFERENCE	12
+#define POOLMEM_RECORD_TYPES		13
+
+/* The kernel does not make these. poolmem_report() derives them from the three after them. */
+#define POOLMEM_RECORDS_DERIVED		(1U << POOLMEM_RECORD_NODE | 1U << POOLMEM_RECORD_EDGE)
 
 /**
  * struct poolmem_record - the start of every record
@@ -898,6 +904,7 @@ struct poolmem_huge_record {
 #define POOLMEM_NODE_CLIENT		0
 #define POOLMEM_NODE_CHANNEL		1
 #define POOLMEM_NODE_BUFFER		2
+#define POOLMEM_NODE_NAMES		{ "client", "channel", "buffer" }
 #define POOLMEM_NO_NODE			0xffffffffU
 
 /**
@@ -938,6 +945,59 @@ struct poolmem_edge_record {
 };
 
 /**
+ * struct poolmem_holder_record - anything that keeps buffers alive, other than a parent buffer
+ * @record: the header
+ * @key: names it in reference records; holders come in ascending order of it
+ * @kind: POOLMEM_NODE_*, but never POOLMEM_NODE_BUFFER. More kinds may be added.
+ * @id: its id among the holders of that kind
+ * @held_bytes: of the buffers that it holds directly, cached ones too
+ * @owner: its process, if it has one; the label is a client's label or a channel's name
+ */
+struct poolmem_holder_record {
+	struct poolmem_record record;
+	__u32 key;
+	__u32 kind;
+	__aligned_u64 id;
+	__aligned_u64 held_bytes;
+	struct poolmem_owner owner;
+};
+
+/**
+ * struct poolmem_buffer_record - an allocated buffer, cached or not; they come in order of offset
+ * @record: the header
+ * @offset: where it starts
+ * @bytes: its size
+ */
+struct poolmem_buffer_record {
+	struct poolmem_record record;
+	__aligned_u64 offset;
+	__aligned_u64 bytes;
+};
+
+#define POOLMEM_REFERENCE_HELD		0	/* @from is a holder's key */
+#define POOLMEM_REFERENCE_LINKED	1	/* @from is a parent's offset */
+#define POOLMEM_REFERENCE_CACHED	2	/* holder @from says that the buffer is free */
+
+/**
+ * struct poolmem_reference_record - why a buffer is allocated
+ * @record: the header
+ * @kind: POOLMEM_REFERENCE_*
+ * @reserved: 0
+ * @from: as @kind says
+ * @to: the buffer's offset
+ *
+ * They come in no order, and a pair may come more than once. In a busy pool,
+ * either side may be missing from the report, and links may seem to form a cycle.
+ */
+struct poolmem_reference_record {
+	struct poolmem_record record;
+	__u32 kind;
+	__u32 reserved;
+	__aligned_u64 from;
+	__aligned_u64 to;
+};
+
+/**
  * struct poolmem_ioc_report - POOLMEM_IOC_REPORT and POOLMEM_IOC_LIST
  * @size: sizeof(struct poolmem_ioc_report)
  * @types: REPORT: bit N asks for the records of type N. LIST: 0.
@@ -951,6 +1011,7 @@ struct poolmem_edge_record {
  * exact for a pool at rest, and may miss what changes meanwhile.
  *
  * EOVERFLOW	The report would be longer than 1 GiB.
+ * EOPNOTSUPP	@types has a bit of POOLMEM_RECORDS_DERIVED.
  */
 struct poolmem_ioc_report {
 	__u32 size;
