@@ -30,7 +30,7 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 
 # These two use the lists that the others fill, so they come last.
 LAST_FRAGMENTS := selftests/tests.mk tools/vm/vm.mk
-FRAGMENTS ?= $(wildcard $(foreach d,userlib tools selftests,$d/*.mk $d/*/*.mk))
+FRAGMENTS ?= $(wildcard $(foreach d,userlib tools selftests,$d/*.mk $d/*/*.mk $d/*/*/*.mk))
 include $(filter-out $(LAST_FRAGMENTS),$(FRAGMENTS)) $(LAST_FRAGMENTS)
 
 all: lib module ## build poolmem.ko for the running kernel or KDIR, and the library

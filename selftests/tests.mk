@@ -6,9 +6,9 @@
 KSELFTEST_DIR ?= $(CACHE)/tools/linux-tools
 TEST_KERNELS := $(or $(KERNEL),6.1 6.12)
 
-KSELFTESTS := $(patsubst %.c,$(B)/%,$(wildcard selftests/*_test.c))
+KSELFTESTS := $(patsubst %.c,$(B)/%,$(wildcard selftests/guest/*_test.c))
 KSELFTEST_HELPERS := $(patsubst %.c,$(B)/%.o,$(wildcard selftests/lib/*.c))
-GUEST_TESTS += $(KSELFTESTS) $(wildcard selftests/*_test.sh)
+GUEST_TESTS += $(KSELFTESTS) $(wildcard selftests/guest/*_test.sh selftests/guest/*_test.py)
 
 $(KSELFTESTS:=.o) $(KSELFTEST_HELPERS): $(B)/%.o: %.c | $(KSELFTEST_DIR)
 	$(call quiet,CC) $(CC) $(CPPFLAGS) -Iselftests -isystem $(KSELFTEST_DIR) $(CFLAGS) \
@@ -20,7 +20,11 @@ $(KSELFTESTS): %: %.o $(KSELFTEST_HELPERS) $(B)/libpoolmem.a
 
 -include $(KSELFTESTS:=.d) $(KSELFTEST_HELPERS:.o=.d)
 
-test_names = $(1) $(notdir $(1) $(basename $(1)) $(patsubst %_test,%,$(basename $(1))))
+# TESTS= still accepts the name that a test had in an earlier release.
+FORMER_NAME_32bit_test.sh := compat_test.sh
+
+short_names = $(notdir $(1) $(basename $(1)) $(patsubst %_test,%,$(basename $(1))))
+test_names = $(1) $(call short_names,$(1) $(FORMER_NAME_$(notdir $(1))))
 is_chosen = $(if $(TESTS),$(filter $(TESTS),$(call test_names,$(1))),yes)
 chosen = $(strip $(foreach t,$(1),$(if $(call is_chosen,$t),$t)))
 UNKNOWN_TESTS = $(filter-out $(foreach t,$(HOST_TESTS) $(GUEST_TESTS),$(call test_names,$t)),$(TESTS))

@@ -31,4 +31,4 @@ deb: setup-deb ## build the Debian packages
 	$(Q)tools/install/build-packages
 
 deb-test: deb setup-vm kernel-6.1 kernel-6.12 ## try the packages, and a clone, as a new user would
-	$(Q)selftests/adoption/new-user
+	$(Q)selftests/packaging/new-user

@@ -4,7 +4,6 @@ CTL_CPPFLAGS = -DVERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags json-c))
 
 PROGRAMS += $(B)/poolmemctl
-GUEST_TESTS += selftests/poolmemctl_test.py
 LINT_CPPFLAGS += $(CTL_CPPFLAGS)
 
 $(CTL_OBJECTS): $(B)/%.o: %.c

@@ -1,4 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only
-# Checking the cache handshakes with spin.
-
-HOST_TESTS += selftests/model/model_test.sh
