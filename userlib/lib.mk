@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 SONAME = libpoolmem.so.0
-LIB_SOURCES := $(wildcard userlib/src/*.c)
+LIB_SOURCES := $(wildcard userlib/src/*.c userlib/src/*/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(B)/%.o)
 LIB_CFLAGS = -fPIC -fno-semantic-interposition -pthread
 
@@ -19,7 +19,7 @@ $(B)/userlib/src/%.o: userlib/src/%.c userlib/lib.mk
 MEMCHECK := $(shell $(CC) $(CPPFLAGS) -E -include valgrind/memcheck.h -x c /dev/null \
 	>/dev/null 2>&1 && echo yes || echo no)
 
-$(B)/userlib/src/poison.o: $(B)/userlib/memcheck-$(MEMCHECK)
+$(B)/userlib/src/debug/poison.o: $(B)/userlib/memcheck-$(MEMCHECK)
 
 $(B)/userlib/memcheck-yes $(B)/userlib/memcheck-no:
 	$(Q)mkdir -p $(@D); rm -f $(@D)/memcheck-*; touch $@

@@ -5,7 +5,7 @@
 SEGMENT_TEST := $(B)/segment/segment_test
 HOST_TESTS += $(SEGMENT_TEST) selftests/host/segment/exports_test.sh
 
-SEGMENT_SOURCES := $(addprefix userlib/src/,segment.c bulk.c view.c) selftests/lib/common.c
+SEGMENT_SOURCES := $(addprefix userlib/src/segment/,segment.c bulk.c view.c) selftests/lib/common.c
 
 $(SEGMENT_TEST): selftests/host/segment/segment_test.c $(SEGMENT_SOURCES) $(B)/libpoolmem.a \
 		| $(or $(KSELFTEST_DIR),$(CACHE)/tools/linux-tools)

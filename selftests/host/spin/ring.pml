@@ -4,7 +4,7 @@
  * timer parks the cache and a waiter arrives, in either order. After that nobody
  * looks at the ring unless the thread calls in, so no entry may be left on it.
  *
- * The thread follows pm_cache_return() in userlib/src/cache.c. The kernel follows
+ * The thread follows pm_cache_return() in userlib/src/core/cache.c. The kernel follows
  * module/core/recall.c and cache.c, under the names used there.
  */
 

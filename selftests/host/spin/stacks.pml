@@ -3,7 +3,7 @@
  * One thread pops and pushes on one stack while the kernel takes it back: first
  * for the idle timer, which may leave some of it, and then for a waiter.
  *
- * The thread follows userlib/src/stacks.h and fast.c. The kernel follows
+ * The thread follows userlib/src/core/stacks.h and fast.c. The kernel follows
  * module/core/recall.c, cache.c and stock.c, under the names used there.
  */
 

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT
+/* Opening channels. */
+
+#include "handle.h"
+
+static int make_request(struct poolmem_ioc_channel *request, int flags,
+			const struct poolmem_channel_options *options)
+{
+	static const struct poolmem_channel_options defaults;
+	const int access = flags & ~(O_NONBLOCK | O_CLOEXEC);
+
+	options = options ?: &defaults;
+	if ((access != O_RDONLY && access != O_WRONLY) ||
+	    (options->flags & ~(POOLMEM_DROP_OLDEST | POOLMEM_PERSIST)) ||
+	    !pm_is_zero(options->spare, sizeof(options->spare)))
+		return pm_fail(EINVAL);
+
+	*request = (struct poolmem_ioc_channel){
+		.flags = (access == O_WRONLY ? POOLMEM_END_SEND : 0) |
+			 (flags & O_NONBLOCK ? POOLMEM_END_NONBLOCK : 0),
+		.channel_flags =
+			(options->flags & POOLMEM_DROP_OLDEST ? POOLMEM_CHANNEL_DROP_OLDEST : 0) |
+			(options->flags & POOLMEM_PERSIST ? POOLMEM_CHANNEL_PERSIST : 0),
+		.depth = options->depth,
+	};
+	return 0;
+}
+
+int poolmem_channel_open(struct poolmem *pool, const char *name, int flags,
+			 const struct poolmem_channel_options *options)
+{
+	struct poolmem_ioc_channel request;
+
+	if (!name || !name[0] || make_request(&request, flags, options))
+		return pm_fail(EINVAL);
+	if (!memccpy(request.name, name, '\0', sizeof(request.name)))
+		return pm_fail(ENAMETOOLONG);
+	return pm_ioctl(pool->fd, CHANNEL, &request);
+}
+
+int poolmem_channel_pair(struct poolmem *pool, int ends[2], int flags,
+			 const struct poolmem_channel_options *options)
+{
+	struct poolmem_ioc_channel request;
+	int sender;
+
+	if ((flags & O_ACCMODE) || make_request(&request, flags, options))
+		return pm_fail(EINVAL);
+	request.peer = pm_ioctl(pool->fd, CHANNEL, &request);
+	if (request.peer < 0)
+		return -1;
+
+	request.flags |= POOLMEM_END_SEND | POOLMEM_END_OF_PEER;
+	sender = pm_ioctl(pool->fd, CHANNEL, &request);
+	if (sender < 0) {
+		pm_close_quietly(request.peer);
+		return -1;
+	}
+	ends[0] = request.peer;
+	ends[1] = sender;
+	return 0;
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+/* Creating and destroying handles. */
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cache.h"
+#include "hooks.h"
+#include "mapping.h"
+#include "states.h"
+
+#define KNOWN_FLAGS (POOLMEM_CLASSIC | POOLMEM_NO_TRIM | POOLMEM_PREALLOCATE | POOLMEM_NO_CACHE)
+
+static void index_classes(struct poolmem *pool)
+{
+	unsigned int class, cell = 0;
+
+	for (class = 1; class <= POOLMEM_MAX_CLASS && pool->class_sizes[class]; class++)
+		while (cell <= pm_size_cell(pool->class_sizes[class]))
+			pool->class_of[cell++] = class;
+}
+
+static int identify(const struct poolmem *pool, const char *label)
+{
+	struct poolmem_ioc_identify request = { .flags = label ? POOLMEM_IDENTIFY_LABEL : 0 };
+
+	if (label && !memccpy(request.label, label, '\0', sizeof(request.label)))
+		return pm_fail(ENAMETOOLONG);
+	return pm_ioctl(pool->fd, IDENTIFY, &request);
+}
+
+int poolmem_set_label(struct poolmem *pool, const char *label)
+{
+	return identify(pool, label ?: "");
+}
+
+int pm_handle_set_up(struct poolmem *pool, const struct poolmem_options *options)
+{
+	struct poolmem_ioc_info info = { .class_sizes = (uintptr_t)pool->class_sizes };
+
+	PM_UNCANCELLABLE;
+	if (pm_ioctl(pool->fd, INFO, &info))
+		return -1;
+	if (!info.pool)
+		return pm_fail(ENOTCONN);
+	if (info.range > SIZE_MAX / 2)
+		return pm_fail(EOVERFLOW);
+
+	pool->id = info.pool;
+	pool->length = info.range;
+	pool->cache_length = info.cache_length;
+	pool->is_writable = !(info.client_flags & POOLMEM_CLIENT_READ_ONLY);
+	pool->uses_caches = !(options->flags & POOLMEM_NO_CACHE);
+	index_classes(pool);
+	if (pm_map_pool(pool, info.pool_flags & POOLMEM_POOL_PREALLOCATE) || pm_states_init(pool))
+		return -1;
+	return identify(pool, options->label);
+}
+
+void pm_handle_publish(struct poolmem *pool)
+{
+	pm_lock_enter();
+	pool->is_ready = true;
+	pm_lock_leave();
+}
+
+/* Opening and listing share one lock hold, so a concurrent fork always knows the descriptor. */
+struct poolmem *pm_handle_create(int invitation, const struct poolmem_options *options)
+{
+	struct poolmem *pool;
+
+	if ((options->flags & ~KNOWN_FLAGS) || (options->mode & ~07777) ||
+	    !pm_is_zero(options->spare, sizeof(options->spare)))
+		return pm_fail_null(EINVAL);
+	if (options->label && strlen(options->label) >= POOLMEM_LABEL_SIZE)
+		return pm_fail_null(ENAMETOOLONG);
+	pool = calloc(1, sizeof(*pool));
+	if (!pool)
+		return NULL;
+
+	pm_lock_enter();
+	pool->fd = invitation >= 0 ? invitation : open(POOLMEM_DEVICE, O_RDWR | O_CLOEXEC);
+	if (pool->fd >= 0)
+		LIST_INSERT_HEAD(&pm_handles, pool, handles);
+	pm_lock_leave();
+	if (pool->fd >= 0)
+		return pool;
+
+	free(pool);
+	/* Callers take ENOENT to mean that the pool is missing; here the module is. */
+	return pm_fail_null(errno == ENOENT ? ENXIO : errno);
+}
+
+void pm_handle_destroy(struct poolmem *pool, bool close_fd)
+{
+	const int saved_errno = errno;
+
+	pm_notify(pool, PM_EVENT_CLOSE);
+	pm_unmap_pool(pool);
+	pm_lock_enter();
+	LIST_REMOVE(pool, handles);
+	pm_cache_close_all(pool);
+	if (close_fd && pool->fd >= 0)
+		close(pool->fd);
+	pm_lock_leave();
+	pm_states_destroy(pool);
+	free(pool->tracker);
+	free(pool);
+	errno = saved_errno;
+}
+
+void poolmem_close(struct poolmem *pool)
+{
+	if (pool)
+		pm_handle_destroy(pool, true);
+}

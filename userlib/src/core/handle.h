@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef PM_HANDLE_H
+#define PM_HANDLE_H
+
+#include <float.h>
+#include <pthread.h>
+
+#include <poolmem.h>
+
+#include "lock.h"
+#include "util.h"
+
+#pragma GCC visibility push(hidden)
+
+/*
+ * A size is mapped to its class in two steps: to a cell by arithmetic, and from there by
+ * table. Each doubling of the size has 16 cells, so all sizes of a cell have the same class.
+ */
+#define PM_SIZE_CELLS	((FLT_MAX_EXP - 1 + 24) * 16)
+
+/* The most offsets or messages that one ioctl is given; they are staged on the stack. */
+#define PM_STRIDE	256
+
+/* A handle: one client of a pool. The fast paths read only the first group of fields. */
+struct poolmem {
+	char *base;
+	uint8_t *states;		/* see states.h */
+	uintptr_t states_size;
+	uintptr_t covered;		/* how many 16-byte slots, from offset 0, have a state */
+	uint8_t class_of[PM_SIZE_CELLS];
+
+	int fd;
+	uint64_t id;			/* the pool's number in reports */
+	size_t length;
+	bool is_writable;
+	bool uses_caches;
+	bool cannot_cover;		/* growing the state table failed; @covered is final */
+	uint32_t class_sizes[POOLMEM_MAX_CLASS + 1];
+	size_t cache_length;
+
+	/* Both are NULL unless the handle is being debugged; see hooks.h. */
+	const struct pm_hooks *hooks;
+	struct pm_tracker *tracker;
+
+	/* Under the lock. */
+	LIST_ENTRY(poolmem) handles;
+	LIST_HEAD(, pm_cache) caches;
+	uint32_t last_cache_id;
+	bool is_ready;			/* fully set up, so a fork's child inherits it */
+	int child_fd;			/* during a fork, the child's client */
+};
+
+/*
+ * A handle is built in steps: create it, attach its client to a pool (see attach.h) unless it
+ * came from an invitation, set it up, and publish it. It can be destroyed after any step.
+ */
+
+/* Checks @options. With a negative @invitation, it opens the device for a new client. */
+struct poolmem *pm_handle_create(int invitation, const struct poolmem_options *options);
+int pm_handle_set_up(struct poolmem *pool, const struct poolmem_options *options);
+void pm_handle_publish(struct poolmem *pool);
+
+/* Keeps errno. */
+void pm_handle_destroy(struct poolmem *pool, bool close_fd);
+
+/* An address below the pool wraps around, so one comparison checks both bounds. */
+static inline uintptr_t pm_offset(const struct poolmem *pool, const void *address)
+{
+	return (uintptr_t)address - (uintptr_t)pool->base;
+}
+
+/* For sizes from 1 to a chunk. */
+static inline size_t pm_size_cell(size_t size)
+{
+	/*
+	 * A float is exact below 2^24. Its exponent and the top four bits of its mantissa
+	 * are the cell, which takes three instructions and no branch.
+	 */
+	const float last = (int)(size - 1);
+	uint32_t bits;
+
+	memcpy(&bits, &last, sizeof(bits));
+	return bits >> (FLT_MANT_DIG - 1 - 4);
+}
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+/* The table of buffer states: its memory, and the changes that sharing makes. */
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "states.h"
+
+#define FIRST_COVER	(4 * POOLMEM_CHUNK_SIZE / POOLMEM_MIN_ALIGNMENT)
+
+static size_t table_size(const struct poolmem *pool)
+{
+	return PM_STATES_SKEW + pool->states_size;
+}
+
+/* Inaccessible until it is needed, so that neither mlockall() nor strict overcommit pays for it. */
+int pm_states_init(struct poolmem *pool)
+{
+	void *states;
+
+	for (pool->states_size = 1; pool->states_size < pm_slot(pool->length);)
+		pool->states_size *= 2;
+
+	states = mmap(NULL, table_size(pool), PROT_NONE,
+		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (states == MAP_FAILED)
+		return -1;
+
+	madvise(states, table_size(pool), MADV_NOHUGEPAGE);
+	madvise(states, table_size(pool), MADV_DONTDUMP);
+	pool->states = states;
+	return 0;
+}
+
+void pm_states_destroy(struct poolmem *pool)
+{
+	if (pool->states)
+		munmap(pool->states, table_size(pool));
+}
+
+/* The table has one part for each alignment, and each part is half as long as the previous. */
+static bool make_accessible(const struct poolmem *pool, uintptr_t slots)
+{
+	const uintptr_t page = getpagesize();
+	uintptr_t start;
+
+	for (start = pool->states_size / 2; start >= page; start /= 2) {
+		slots = howmany(slots, 2);
+		if (mprotect(pool->states + start, PM_STATES_SKEW + slots, PROT_READ | PROT_WRITE))
+			return false;
+	}
+	return !mprotect(pool->states, PM_STATES_SKEW + page, PROT_READ | PROT_WRITE);
+}
+
+/*
+ * After one failure the table never grows again: buffers that arrived in the meantime got no
+ * state, and would look not held once they were covered.
+ */
+bool pm_states_cover(struct poolmem *pool, uint64_t extent)
+{
+	const uintptr_t needed = howmany(extent, POOLMEM_MIN_ALIGNMENT);
+	uintptr_t slots;
+
+	if (likely(needed <= load_acquire(&pool->covered)))
+		return true;
+
+	pm_lock_enter();
+	if (needed > pool->covered && !pool->cannot_cover) {
+		slots = MIN(MAX(needed + needed / 2, FIRST_COVER), pm_slot(pool->length));
+		if (make_accessible(pool, slots))
+			store_release(&pool->covered, slots);
+		else
+			pool->cannot_cover = true;
+	}
+	slots = pool->covered;
+	pm_lock_leave();
+	return needed <= slots;
+}
+
+unsigned int pm_states_get(const struct poolmem *pool, uintptr_t offset)
+{
+	if (pm_is_covered(pool, offset))
+		return load_relaxed(pm_state(pool, offset));
+	return offset < pool->length ? PM_UNKNOWN : PM_NOT_HELD;
+}
+
+/* Threads may hold references to the same buffer, so these changes are atomic. */
+static inline unsigned int update(struct poolmem *pool, uintptr_t offset,
+				  uint8_t (*next)(uint8_t))
+{
+	uint8_t state = pm_states_get(pool, offset);
+
+	if (!pm_is_covered(pool, offset))
+		return state;
+
+	while (next(state) != state &&
+	       !__atomic_compare_exchange_n(pm_state(pool, offset), &state, next(state), true,
+					    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		;
+	return state;
+}
+
+static uint8_t shared(uint8_t state)
+{
+	return pm_is_exclusive(state) ? PM_HELD_ONCE : state;
+}
+
+static uint8_t one_more(uint8_t state)
+{
+	if (state == PM_NOT_HELD)
+		return PM_HELD_ONCE;
+	return state == PM_UNKNOWN ? state : shared(state) + 1;
+}
+
+static uint8_t one_less(uint8_t state)
+{
+	if (state <= PM_HELD_ONCE)
+		return PM_NOT_HELD;
+	return state == PM_UNKNOWN ? state : state - 1;
+}
+
+static uint8_t none(uint8_t state __attribute__((unused)))
+{
+	return PM_NOT_HELD;
+}
+
+unsigned int pm_states_share(struct poolmem *pool, uintptr_t offset)
+{
+	return update(pool, offset, shared);
+}
+
+unsigned int pm_states_gain(struct poolmem *pool, uintptr_t offset)
+{
+	pm_states_cover(pool, (uint64_t)offset + 1);
+	return update(pool, offset, one_more);
+}
+
+unsigned int pm_states_lose(struct poolmem *pool, uintptr_t offset)
+{
+	return update(pool, offset, one_less);
+}
+
+unsigned int pm_states_forget(struct poolmem *pool, uintptr_t offset)
+{
+	return update(pool, offset, none);
+}
+
+int pm_states_change_all(struct poolmem *pool,
+			 unsigned int (*change)(struct poolmem *, uintptr_t))
+{
+	struct poolmem_ioc_held held = { .count = PM_STRIDE };
+	uint64_t *offsets = NULL;
+	int ret;
+
+	do {
+		free(offsets);
+		held.capacity = held.count + held.count / 8;
+		offsets = calloc(held.capacity, sizeof(*offsets));
+		held.offsets = (uintptr_t)offsets;
+		ret = offsets ? pm_ioctl(pool->fd, HELD, &held) : -1;
+	} while (!ret && held.count > held.capacity);
+
+	while (!ret && held.count)
+		change(pool, offsets[--held.count]);
+	free(offsets);
+	return ret;
+}
