@@ -5,6 +5,7 @@
 #: KSELFTEST_DIR=	a kernel's tools/testing/selftests, to save downloading the harness
 KSELFTEST_DIR ?= $(CACHE)/tools/linux-tools
 TEST_KERNELS := $(or $(KERNEL),6.1 6.12)
+PARALLEL = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
 KSELFTESTS := $(patsubst %.c,$(B)/%,$(wildcard selftests/guest/*_test.c))
 KSELFTEST_HELPERS := $(patsubst %.c,$(B)/%.o,$(wildcard selftests/lib/*.c))
@@ -38,7 +39,7 @@ test-tools: $(CACHE)/tools/promtool
 	@:
 
 test: setup-vm setup-test ## run the host tests, and the guest tests on 6.1 and 6.12, or on KERNEL
-	$(Q)$(MAKE) $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc)) programs test-programs test-tools \
+	$(Q)$(MAKE) $(PARALLEL) programs test-programs test-tools \
 		$(if $(call chosen,$(GUEST_TESTS)),$(foreach k,$(TEST_KERNELS),$(call vm_needs,$k)))
 	$(Q)PATH=$$PATH:$(CACHE)/tools selftests/run-all '$(call chosen,$(HOST_TESTS))' \
 		'$(call chosen,$(GUEST_TESTS))' $(TEST_KERNELS)
