@@ -1,243 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* allocation SEED [WORKLOAD...]: nanoseconds for an allocation, a one-byte write and a free. */
+/*
+ * One workload on one allocator: nanoseconds for an allocation, a one-byte write and a free.
+ *
+ * Once warm, it times a short turn for each line of its input, so that several allocators can
+ * take turns. Given a number of turns, it runs those without waiting, which suits a profiler.
+ */
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
-#include <sys/resource.h>
 
-#include "allocator.h"
+#include "patterns.h"
 
-#define STEPS		(1 << 20)
-#define BURST		100000
-#define QUEUE		4096
-#define QUEUE_BATCH	256
+#define USAGE		"arguments: PATTERN LEAST-BYTES MOST-BYTES LIVE SEED [TURNS]"
 
-#define WARM_UP_STEPS	(STEPS / 8)
-#define QUIET_ROUNDS	16
-#define MAX_WARM_UP_NS	3000000000
+#define TURN		(6 * MS)
+#define WARM_UP_QUIET	(20 * MS)
+#define WARM_UP_MOST	(3000 * MS)
 
-struct workload {
-	const char *name;
-	void (*run)(void *workload, size_t count);
-	size_t least, most;
-	size_t live;
-	size_t operations;	/* in each count of @run, if more than one */
-};
+/* While the others had their turns, caches went cold and memory may have been given back. */
+#define LEAD_IN_QUIET	(2 * MS)
+#define LEAD_IN_MOST	(20 * MS)
 
-static struct {
-	uint32_t slot, size;
-} steps[STEPS];
-
-/* The loops keep it in a register: malloc() has no handle to load each time. */
-static void *the_heap;
-static size_t next_step;
-static void *live[BURST];
-
-static inline void *get(void *heap, size_t size)
-{
-	void *buffer = allocator_get(heap, size);
-
-	must(buffer);
-	touch(buffer);
-	return buffer;
-}
-
-static void pairs(void *context, size_t count)
-{
-	void *const heap = the_heap;
-	const size_t size = ((const struct workload *)context)->least;
-
-	while (count--)
-		allocator_put(heap, get(heap, size));
-}
-
-static void replace(void *context __attribute__((unused)), size_t count)
-{
-	void *const heap = the_heap;
-	size_t step = next_step;
-
-	for (; count--; step = (step + 1) % STEPS) {
-		allocator_put(heap, live[steps[step].slot]);
-		live[steps[step].slot] = get(heap, steps[step].size);
-	}
-	next_step = step;
-}
-
-static void burst(void *context __attribute__((unused)), size_t count)
-{
-	void *const heap = the_heap;
-	size_t i;
-
-	while (count--) {
-		for (i = 0; i < BURST; i++)
-			live[i] = get(heap, steps[i].size);
-		for (i = 0; i < BURST; i++)
-			allocator_put(heap, live[i]);
-	}
-}
+static const struct pattern *pattern;
 
 /* The second thread lives as long as the program, so that its cache stays warm. */
 static struct {
-	pthread_barrier_t gate;
-	void (*run)(void *workload, size_t count);
-	void *workload;
-	size_t count;
+	_Alignas(APART) pthread_barrier_t gate;
+	atomic_bool is_wanted;
+
+	_Alignas(APART) atomic_size_t pairs;
 } partner;
 
 static void *serve_as_partner(void *unused)
 {
+	size_t pairs = 0;
+
 	pin_to_cpu(1);
 	for (;;) {
 		pthread_barrier_wait(&partner.gate);
-		partner.run(partner.workload, partner.count);
+		while (partner.is_wanted) {
+			pairs += pattern->run_beside();
+			atomic_store_explicit(&partner.pairs, pairs, memory_order_relaxed);
+		}
 		pthread_barrier_wait(&partner.gate);
 	}
 	return unused;
 }
 
-static void run_beside(void (*mine)(void *, size_t), void (*theirs)(void *, size_t),
-		       void *workload, size_t count)
+static void want_partner(bool is_wanted)
 {
-	pthread_t thread;
-
-	if (!partner.run) {
-		must(!pthread_barrier_init(&partner.gate, NULL, 2));
-		must(!pthread_create(&thread, NULL, serve_as_partner, NULL));
-	}
-	partner.run = theirs;
-	partner.workload = workload;
-	partner.count = count;
-	pthread_barrier_wait(&partner.gate);
-	mine(workload, count);
-	pthread_barrier_wait(&partner.gate);
+	partner.is_wanted = is_wanted;
+	if (pattern->run_beside)
+		pthread_barrier_wait(&partner.gate);
 }
 
-static void two_threads(void *workload, size_t count)
+/* Returns the nanoseconds for each pair. It runs over only to get something to count. */
+static double run_for(uint64_t duration)
 {
-	run_beside(pairs, pairs, workload, count);
-}
+	const size_t theirs = partner.pairs;
+	const uint64_t began = now_ns();
+	uint64_t elapsed;
+	size_t pairs = 0;
 
-static _Alignas(128) atomic_size_t produced;
-static _Alignas(128) atomic_size_t consumed;
-
-static void produce(void *context __attribute__((unused)), size_t count)
-{
-	void *const heap = the_heap;
-	size_t next = produced, i;
-
-	while (count--) {
-		while (next - atomic_load_explicit(&consumed, memory_order_acquire) == QUEUE)
-			;
-		for (i = 0; i < QUEUE_BATCH; i++, next++)
-			live[next % QUEUE] = get(heap, steps[next % STEPS].size);
-		atomic_store_explicit(&produced, next, memory_order_release);
-	}
-}
-
-static void consume(void *context __attribute__((unused)), size_t count)
-{
-	void *const heap = the_heap;
-	size_t next = consumed, i;
-
-	while (count--) {
-		while (next == atomic_load_explicit(&produced, memory_order_acquire))
-			;
-		for (i = 0; i < QUEUE_BATCH; i++, next++)
-			allocator_put(heap, live[next % QUEUE]);
-		atomic_store_explicit(&consumed, next, memory_order_release);
-	}
-}
-
-static void across_threads(void *workload, size_t count)
-{
-	run_beside(produce, consume, workload, count);
-}
-
-static long page_faults(void)
-{
-	struct rusage usage;
-
-	must(!getrusage(RUSAGE_SELF, &usage));
-	return usage.ru_minflt;
+	do {
+		pairs += pattern->run();
+		elapsed = now_ns() - began;
+	} while (elapsed < duration || !pairs);
+	return (double)elapsed / (pairs + partner.pairs - theirs);
 }
 
 /* Until the heap has stopped growing, or the figure would be that of page faults. */
-static void warm_up(struct workload *workload)
+static void settle(uint64_t quiet, uint64_t most)
 {
-	const uint64_t deadline = now_ns() + MAX_WARM_UP_NS;
-	const size_t count = howmany(WARM_UP_STEPS, workload->operations ?: 1);
-	unsigned int quiet_rounds = 0;
+	const uint64_t deadline = now_ns() + most;
+	long before;
 
-	while (quiet_rounds < QUIET_ROUNDS && now_ns() < deadline) {
-		const long before = page_faults();
+	do {
+		before = page_faults();
+		run_for(quiet);
+	} while (page_faults() != before && now_ns() < deadline);
+}
 
-		workload->run(workload, count);
-		quiet_rounds = page_faults() == before ? quiet_rounds + 1 : 0;
+static void take_turn(uint64_t quiet, uint64_t most, const char *name)
+{
+	double each;
+
+	want_partner(true);
+	settle(quiet, most);
+	each = run_for(TURN);
+	want_partner(false);
+	figure(each, "%s", name);
+}
+
+/* Not getrusage(), whose peak includes that of the program that started this one. */
+static double status_mib(const char *field)
+{
+	FILE *status = fopen("/proc/self/status", "r");
+	char line[256];
+
+	must(status);
+	do {
+		must(fgets(line, sizeof(line), status));
+	} while (strncmp(line, field, strlen(field)) != 0);
+	fclose(status);
+	return strtod(line + strlen(field), NULL) * KIB / MIB;
+}
+
+static void begin(void)
+{
+	pthread_t thread;
+
+	start_heap();
+	if (pattern->run_beside) {
+		must(!pthread_barrier_init(&partner.gate, NULL, 2));
+		must(!pthread_create(&thread, NULL, serve_as_partner, NULL));
 	}
-}
-
-static void measure(struct workload *workload)
-{
-	void *const heap = the_heap;
-	size_t i;
-
-	for (i = 0; i < STEPS; i++) {
-		steps[i].slot = random_below(workload->live);
-		steps[i].size = log_uniform(workload->least, workload->most);
-	}
-	for (i = 0; i < workload->live; i++)
-		live[i] = get(heap, steps[i].size);
-	warm_up(workload);
-	figure(time_each(workload->run, workload) / (workload->operations ?: 1), "%s",
-	       workload->name);
-	for (i = 0; i < workload->live; i++)
-		allocator_put(heap, live[i]);
-}
-
-static bool is_among(const char *name, char *const *names)
-{
-	while (*names && strcmp(*names, name) != 0)
-		names++;
-	return *names;
-}
-
-static void measure_all(char *const *only)
-{
-	const size_t small = log_uniform(16, 32 * KIB), large = log_uniform(32 * KIB, 16 * MIB);
-	struct workload workloads[] = {
-		{ "256 B", pairs, 256, 256, 0, 0 },
-		{ "8 KiB", pairs, 8 * KIB, 8 * KIB, 0, 0 },
-		{ "64 KiB", pairs, 64 * KIB, 64 * KIB, 0, 0 },
-		{ "1 MiB", pairs, MIB, MIB, 0, 0 },
-		{ "16 B-32 KiB", replace, 16, 32 * KIB, 4096, 0 },
-		{ "32 KiB-4 MiB", replace, 32 * KIB, 4 * MIB, 256, 0 },
-		{ "seeded small", pairs, small, small, 0, 0 },
-		{ "seeded large", pairs, large, large, 0, 0 },
-		{ "seeded mix", replace, small, large, 512, 0 },
-		{ "burst 256 B", burst, 256, 256, 0, BURST },
-		{ "burst 16 B-4 KiB", burst, 16, 4 * KIB, 0, BURST },
-		{ "two threads", two_threads, 256, 256, 0, 2 },
-		{ "across 256 B", across_threads, 256, 256, 0, QUEUE_BATCH },
-		{ "across 16 B-32 KiB", across_threads, 16, 32 * KIB, 0, QUEUE_BATCH },
-	};
-	size_t i;
-
-	figure(small, "small size");
-	figure(large, "large size");
-	for (i = 0; i < ARRAY_SIZE(workloads); i++)
-		if (!*only || is_among(workloads[i].name, only))
-			measure(&workloads[i]);
-}
-
-int main(int argc __attribute__((unused)), char **argv)
-{
-	seed_random(argv[1]);
-	the_heap = allocator_start();
-	must(the_heap);
 	pin_to_cpu(0);
-	measure_all(argv + 2);
+	if (pattern->begin)
+		pattern->begin();
+}
+
+int main(int argc, char **argv)
+{
+	size_t least, turns;
+	double resident;
+
+	if (argc != 6 && argc != 7)
+		errx(2, USAGE);
+	pattern = find_pattern(argv[1]);
+	least = parse_count(argv[2], 1, GIB);
+	turns = argv[6] ? parse_count(argv[6], 1, SIZE_MAX) : 0;
+	seed_random(argv[5]);
+	draw_steps(least, parse_count(argv[3], least, GIB), parse_count(argv[4], 1, MAX_LIVE));
+
+	resident = status_mib("VmRSS:");
+	begin();
+	take_turn(WARM_UP_QUIET, WARM_UP_MOST, "warm");
+	while (argv[6] ? turns-- > 0 : getchar() == '\n')
+		take_turn(LEAD_IN_QUIET, LEAD_IN_MOST, "each");
+
+	if (pattern->end)
+		pattern->end();
+	replace_and_fill();
+	figure(status_mib("VmHWM:") - resident, "MiB");
 	return 0;
 }

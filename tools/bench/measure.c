@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+#include <sys/resource.h>
 
 #include "measure.h"
 
@@ -19,16 +19,24 @@ void figure(double value, const char *format, ...)
 	va_start(arguments, format);
 	vprintf(format, arguments);
 	va_end(arguments);
-	printf("\t%.6g\n", value);
+	printf("\t%.9g\n", value);
 	fflush(stdout);
 }
 
-uint64_t now_ns(void)
+uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+long page_faults(void)
+{
+	struct rusage usage;
+
+	must(!getrusage(RUSAGE_SELF, &usage));
+	return usage.ru_minflt;
 }
 
 static cpu_set_t allowed;
@@ -49,6 +57,16 @@ void pin_to_cpu(unsigned int nth)
 	CPU_ZERO(&one);
 	CPU_SET(cpu, &one);
 	must(!sched_setaffinity(0, sizeof(one), &one));
+}
+
+size_t parse_count(const char *text, size_t least, size_t most)
+{
+	char *end;
+	const size_t count = strtoul(text, &end, 0);
+
+	if (end == text || *end || count < least || count > most)
+		errx(2, "'%s' is not a number from %zu to %zu", text, least, most);
+	return count;
 }
 
 void seed_random(const char *seed)

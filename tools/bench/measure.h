@@ -7,10 +7,18 @@
 #include <err.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #define KIB (UINT64_C(1) << 10)
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
+
+#define MS UINT64_C(1000000)
+
+/* Bytes between what different threads write: CPUs fetch cache lines in pairs. */
+#define APART 128
+
+#define __maybe_unused __attribute__((unused))
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 
@@ -19,8 +27,24 @@
 
 void figure(double value, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-uint64_t now_ns(void);
+uint64_t read_clock(clockid_t clock);
+
+static inline uint64_t now_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+/* The CPU time that the calling thread has used. */
+static inline uint64_t thread_ns(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+long page_faults(void);
 void pin_to_cpu(unsigned int nth);
+
+/* A command-line argument, which must be at least @least and at most @most. */
+size_t parse_count(const char *text, size_t least, size_t most);
 
 void seed_random(const char *seed);
 size_t random_below(size_t bound);

@@ -15,7 +15,12 @@
 
 const size_t transport_batch = 1;
 
-static int sockets[2], own_socket, heap = -1;
+struct port {
+	int socket;
+	int receive_flags;
+};
+
+static int sockets[2], heap = -1;
 
 struct envelope {
 	struct msghdr header;
@@ -36,9 +41,20 @@ void transport_prepare(void)
 	}
 }
 
-void transport_join(int side)
+struct port *transport_join(const struct wiring *wiring)
 {
-	own_socket = sockets[side];
+	struct port *port = malloc(sizeof(*port));
+
+	if (wiring->party > 1)
+		errx(2, "a socket joins only two parties");
+	must(port);
+	*port = (struct port){ sockets[wiring->party], wiring->blocking ? 0 : MSG_DONTWAIT };
+	return port;
+}
+
+void transport_leave(struct port *port)
+{
+	free(port);
 }
 
 static void map(struct parcel *parcel, int protection)
@@ -47,7 +63,7 @@ static void map(struct parcel *parcel, int protection)
 	must(parcel->data != MAP_FAILED);
 }
 
-void transport_get(struct parcel *parcel, size_t size)
+void transport_get(struct port *port __maybe_unused, struct parcel *parcel, size_t size)
 {
 	struct dma_heap_allocation_data request = { .len = size, .fd_flags = O_RDWR };
 
@@ -74,7 +90,7 @@ static struct cmsghdr *prepare(struct envelope *envelope)
 	return (struct cmsghdr *)envelope->control;
 }
 
-void transport_send(const struct parcel *parcels, size_t count)
+void transport_send(struct port *port, const struct parcel *parcels, size_t count)
 {
 	for (; count--; parcels++) {
 		struct envelope envelope = { .size = parcels->size };
@@ -84,17 +100,17 @@ void transport_send(const struct parcel *parcels, size_t count)
 		rights->cmsg_type = SCM_RIGHTS;
 		rights->cmsg_len = CMSG_LEN(sizeof(int));
 		memcpy(CMSG_DATA(rights), &parcels->handle, sizeof(int));
-		must(sendmsg(own_socket, &envelope.header, 0) > 0);
-		transport_release(parcels);
+		must(sendmsg(port->socket, &envelope.header, 0) > 0);
+		transport_release(port, parcels);
 	}
 }
 
-size_t transport_receive(struct parcel *parcels, size_t count __attribute__((unused)), bool block)
+size_t transport_receive(struct port *port, struct parcel *parcels, size_t count __maybe_unused)
 {
 	struct envelope envelope = {};
 	const struct cmsghdr *rights = prepare(&envelope);
 
-	if (recvmsg(own_socket, &envelope.header, block ? 0 : MSG_DONTWAIT) <= 0) {
+	if (recvmsg(port->socket, &envelope.header, port->receive_flags) <= 0) {
 		must(errno == EAGAIN);
 		return 0;
 	}
@@ -104,7 +120,7 @@ size_t transport_receive(struct parcel *parcels, size_t count __attribute__((unu
 	return 1;
 }
 
-void transport_release(const struct parcel *parcel)
+void transport_release(struct port *port __maybe_unused, const struct parcel *parcel)
 {
 	must(!munmap(parcel->data, parcel->size) && !close(parcel->handle));
 }
