@@ -78,8 +78,8 @@ public final class Netty {
 			// Long enough for the compiler.
 			System.out.println("warm\t" + runFor(700 * MS));
 			while (System.in.read() == '\n') {
-				runFor(2 * MS);
-				System.out.println("each\t" + runFor(6 * MS));
+				runFor(3 * MS);
+				System.out.println("each\t" + runFor(5 * MS));
 			}
 			replaceAndFill();
 			System.out.println("MiB\t" + (statusMib("VmHWM:") - resident));

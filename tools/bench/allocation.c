@@ -17,13 +17,13 @@
 
 #define USAGE		"arguments: PATTERN LEAST-BYTES MOST-BYTES LIVE SEED [TURNS]"
 
-#define TURN		(6 * MS)
-#define WARM_UP_QUIET	(20 * MS)
-#define WARM_UP_MOST	(3000 * MS)
+#define TURN			(5 * MS)
+#define WARM_UP			(20 * MS)
+#define LONGEST_SETTLING	(3000 * MS)
+#define SLOW_GROWTH		(16.0 * KIB)	/* in each millisecond */
 
 /* While the others had their turns, caches went cold and memory may have been given back. */
-#define LEAD_IN_QUIET	(2 * MS)
-#define LEAD_IN_MOST	(20 * MS)
+#define LEAD_IN			(3 * MS)
 
 static const struct pattern *pattern;
 
@@ -73,30 +73,7 @@ static double run_for(uint64_t duration)
 	return (double)elapsed / (pairs + partner.pairs - theirs);
 }
 
-/* Until the heap has stopped growing, or the figure would be that of page faults. */
-static void settle(uint64_t quiet, uint64_t most)
-{
-	const uint64_t deadline = now_ns() + most;
-	long before;
-
-	do {
-		before = page_faults();
-		run_for(quiet);
-	} while (page_faults() != before && now_ns() < deadline);
-}
-
-static void take_turn(uint64_t quiet, uint64_t most, const char *name)
-{
-	double each;
-
-	want_partner(true);
-	settle(quiet, most);
-	each = run_for(TURN);
-	want_partner(false);
-	figure(each, "%s", name);
-}
-
-/* Not getrusage(), whose peak includes that of the program that started this one. */
+/* Not from getrusage(), whose peak includes that of the program that started this one. */
 static double status_mib(const char *field)
 {
 	FILE *status = fopen("/proc/self/status", "r");
@@ -108,6 +85,33 @@ static double status_mib(const char *field)
 	} while (strncmp(line, field, strlen(field)) != 0);
 	fclose(status);
 	return strtod(line + strlen(field), NULL) * KIB / MIB;
+}
+
+/*
+ * Runs until the heap has all but stopped growing, or the figure would be that of page faults.
+ * An allocator that keeps giving pages back and faulting them in again does pay for that.
+ */
+static void settle(uint64_t window)
+{
+	const uint64_t deadline = now_ns() + LONGEST_SETTLING;
+	double before, after = status_mib("VmRSS:");
+
+	do {
+		before = after;
+		run_for(window);
+		after = status_mib("VmRSS:");
+	} while ((after - before) * MIB > SLOW_GROWTH * window / MS && now_ns() < deadline);
+}
+
+static void take_turn(uint64_t window, const char *name)
+{
+	double each;
+
+	want_partner(true);
+	settle(window);
+	each = run_for(TURN);
+	want_partner(false);
+	figure(each, "%s", name);
 }
 
 static void begin(void)
@@ -139,9 +143,9 @@ int main(int argc, char **argv)
 
 	resident = status_mib("VmRSS:");
 	begin();
-	take_turn(WARM_UP_QUIET, WARM_UP_MOST, "warm");
+	take_turn(WARM_UP, "warm");
 	while (argv[6] ? turns-- > 0 : getchar() == '\n')
-		take_turn(LEAD_IN_QUIET, LEAD_IN_MOST, "each");
+		take_turn(LEAD_IN, "each");
 
 	if (pattern->end)
 		pattern->end();

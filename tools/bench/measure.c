@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #include "measure.h"
 
@@ -29,14 +28,6 @@ uint64_t read_clock(clockid_t clock)
 
 	clock_gettime(clock, &now);
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
-
-long page_faults(void)
-{
-	struct rusage usage;
-
-	must(!getrusage(RUSAGE_SELF, &usage));
-	return usage.ru_minflt;
 }
 
 static cpu_set_t allowed;

@@ -40,7 +40,6 @@ static inline uint64_t thread_ns(void)
 	return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
-long page_faults(void);
 void pin_to_cpu(unsigned int nth);
 
 /* A command-line argument, which must be at least @least and at most @most. */

@@ -4,11 +4,21 @@
  * used. The warm-up outlasts both, unless the machine is too busy for that.
  */
 
+#include <sys/resource.h>
+
 #include "party.h"
 
 #define LEAST_MESSAGES	1024
 #define WITHOUT_FAULTS	(10 * MS)
 #define LONGEST		(500 * MS)
+
+static long page_faults(void)
+{
+	struct rusage usage;
+
+	must(!getrusage(RUSAGE_SELF, &usage));
+	return usage.ru_minflt;
+}
 
 void warm_up(struct party *party, uint64_t (*run)(struct party *party))
 {
