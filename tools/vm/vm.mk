@@ -41,7 +41,7 @@ vm-ready: setup-vm
 $(CACHE)/kernel-%/initramfs: $(CACHE)/kernel-%/ready tools/vm/early-init tools/vm/build-initramfs
 	$(Q)tools/vm/build-initramfs $(@D) $@
 
-$(CACHE)/kernel-6.1/ready $(CACHE)/kernel-6.12/ready: $(CACHE)/kernel-%/ready: | setup-vm
+$(CACHE)/kernel-6.1/ready $(CACHE)/kernel-6.12/ready: $(CACHE)/kernel-%/ready: FORCE | setup-vm
 	$(Q)tools/vm/fetch-stock-kernel $*
 
 $(CACHE)/kernel-debug/ready: FORCE | setup-vm setup-debug-kernel
