@@ -31,7 +31,9 @@ def bind(name: str, result: type, *arguments: type) -> Callable[..., int]:
         return value
 
     function = library[name]
-    function.restype, function.argtypes, function.errcheck = result, arguments, check
+    function.restype, function.argtypes = result, arguments
+    # The stubs of ctypes do not know that simple results arrive as Python values.
+    function.errcheck = check  # type: ignore[assignment]
     return function
 
 
