@@ -5,7 +5,7 @@
 #   HOST_TESTS	run natively by "make test"; they print TAP, or are judged by their exit status
 #   GUEST_TESTS	likewise, in the guest
 
-VERSION = 0.1.0
+VERSION = 0.2.0
 
 #: B=build	the folder for what is built
 #: KDIR=		the kernel that plain make builds for, if not the running one
