@@ -1,12 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 obj-m := poolmem.o
 
-poolmem-y := $(addprefix module/, abi.o backing.o debugfs.o device.o end.o key.o main.o \
-	pressure.o share.o system.o tables.o)
-poolmem-y += $(addprefix module/core/, alloc.o allowance.o arena.o buddy.o budget.o buffer.o \
-	cache.o census.o channel.o charge.o check.o chunk.o classes.o client.o commands.o depot.o \
-	graph.o hold.o holes.o idle.o link.o pool.o recall.o registry.o report.o settings.o space.o \
-	span.o stock.o teardown.o transfer.o trim.o vector.o waiters.o)
+# module/layers says what each folder is for, and what it may call.
+poolmem-sources := $(sort $(wildcard $(src)/module/*.c $(src)/module/*/*.c))
+poolmem-y := $(poolmem-sources:$(src)/%.c=%.o)
 
 ccflags-y := -I$(src)/uapi -I$(src)/module
 

@@ -53,3 +53,6 @@ FIELDS(chunk_record, 4 + 64, 2, HEADER);
 FIELDS(huge_record, 0, 2, HEADER);
 FIELDS(node_record, 4, 3, HEADER);
 FIELDS(edge_record, 2, 0, HEADER);
+FIELDS(holder_record, 2, 2, HEADER + OWNER);
+FIELDS(buffer_record, 0, 2, HEADER);
+FIELDS(reference_record, 2, 2, HEADER);

@@ -2,11 +2,10 @@
 #ifndef POOLMEM_BASE_H
 #define POOLMEM_BASE_H
 
-/* All that core/ uses of the kernel. A build in user space supplies its own base.h. */
+/* All that the layers from util/ to ioctl/ use of the kernel. A hosted build has its own. */
 
 #include <linux/atomic.h>
 #include <linux/bitmap.h>
-#include <linux/bsearch.h>
 #include <linux/err.h>
 #include <linux/jiffies.h>
 #include <linux/kref.h>
@@ -19,6 +18,7 @@
 #include <linux/overflow.h>
 #include <linux/pagemap.h>
 #include <linux/pid.h>
+#include <linux/poll.h>
 #include <linux/rbtree.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>

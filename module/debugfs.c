@@ -9,11 +9,10 @@
 #include <linux/debugfs.h>
 #include <linux/module.h>
 
-#include "core/check.h"
-#include "core/pool.h"
-#include "core/registry.h"
-#include "core/report.h"
 #include "debugfs.h"
+#include "pool/registry.h"
+#include "report/check.h"
+#include "report/report.h"
 #include "tables.h"
 
 struct reader {
@@ -139,27 +138,35 @@ static void add_table(struct dentry *folder, const struct poolmem_table *table)
 	debugfs_create_file_unsafe(table->name, 0400, folder, (void *)table, &table_fops);
 }
 
-void poolmem_pool_publish(struct poolmem_pool *pool)
+static void *add_folder(u32 pool_id)
 {
 	const struct poolmem_table *table;
 	char name[sizeof("4294967295")];
+	struct dentry *folder;
 
-	snprintf(name, sizeof(name), "%u", pool->id);
-	pool->publication = debugfs_create_dir(name, root);
+	snprintf(name, sizeof(name), "%u", pool_id);
+	folder = debugfs_create_dir(name, root);
 	for (table = poolmem_pool_tables; table->name; table++)
-		add_table(pool->publication, table);
-	debugfs_create_file_unsafe("check", 0400, pool->publication, NULL, &check_fops);
+		add_table(folder, table);
+	debugfs_create_file_unsafe("check", 0400, folder, NULL, &check_fops);
+	return folder;
 }
 
-void poolmem_pool_withdraw(struct poolmem_pool *pool)
+static void remove_folder(void *folder)
 {
-	debugfs_remove(pool->publication);
+	debugfs_remove(folder);
 }
+
+static const struct poolmem_registry_observer observer = {
+	.add = add_folder,
+	.remove = remove_folder,
+};
 
 void poolmem_debugfs_init(void)
 {
 	root = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	add_table(root, &poolmem_summary_table);
+	poolmem_registry_observe(&observer);
 }
 
 void poolmem_debugfs_exit(void)

@@ -6,13 +6,19 @@
 #include <linux/poll.h>
 #include <linux/seq_file.h>
 
-#include "backing.h"
 #include "compat.h"
-#include "core/client.h"
-#include "core/commands.h"
-#include "core/report.h"
-#include "core/teardown.h"
 #include "device.h"
+#include "ioctl/dispatch.h"
+#include "os/shmem.h"
+#include "pool/teardown.h"
+#include "report/report.h"
+
+static const struct file_operations client_fops;
+
+static int install_client(struct poolmem_client *client)
+{
+	return anon_inode_getfd("[poolmem]", &client_fops, client, O_RDWR | O_CLOEXEC);
+}
 
 static int client_open(struct inode *inode, struct file *file)
 {
@@ -31,7 +37,7 @@ static int client_release(struct inode *inode, struct file *file)
 
 static long client_ioctl(struct file *file, unsigned int number, unsigned long argument)
 {
-	return poolmem_command_run(file->private_data, number, (void __user *)argument);
+	return poolmem_ioctl(file->private_data, number, (void __user *)argument, install_client);
 }
 
 static unsigned long client_get_unmapped_area(struct file *file, unsigned long address,
@@ -54,13 +60,13 @@ static int client_mmap(struct file *file, struct vm_area_struct *vma)
 	if (!pool)
 		return -ENOTCONN;
 
-	pages = poolmem_space_range(&pool->space) >> PAGE_SHIFT;
+	pages = poolmem_space_range(&pool->heap.space) >> PAGE_SHIFT;
 	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff > pages ||
 	    vma_pages(vma) > pages - vma->vm_pgoff)
 		return -EINVAL;
 
 	/* Or khugepaged would fill what trimming punches. Faults still map huge pages. */
-	if (poolmem_pool_trims(pool))
+	if (pool->trimmer.is_enabled)
 		vm_flags_mod(vma, VM_DONTEXPAND, 0);
 	return poolmem_backing_map(pool->backing, vma, client->read_only);
 }
@@ -83,7 +89,7 @@ static void client_show_fdinfo(struct seq_file *seq, struct file *file)
 		return;
 
 	poolmem_report_client(client, &record);
-	seq_printf(seq, "poolmem-pool:\t%u\n", pool->id);
+	seq_printf(seq, "poolmem-pool:\t%u\n", poolmem_pool_id(pool));
 	seq_printf(seq, "poolmem-client:\t%llu\n", record.id);
 	seq_printf(seq, "poolmem-account:\t%llu\n", record.account);
 	seq_printf(seq, "poolmem-held-buffers:\t%llu\n", record.held_buffers);
@@ -104,11 +110,6 @@ static const struct file_operations client_fops = {
 	.poll = client_poll,
 	.show_fdinfo = client_show_fdinfo,
 };
-
-int poolmem_client_install(struct poolmem_client *client)
-{
-	return anon_inode_getfd("[poolmem]", &client_fops, client, O_RDWR | O_CLOEXEC);
-}
 
 struct miscdevice poolmem_device = {
 	.minor = MISC_DYNAMIC_MINOR,

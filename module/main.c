@@ -4,19 +4,16 @@
 #include <linux/module.h>
 #include <linux/moduleparam.h>
 
-#include "backing.h"
-#include "core/settings.h"
 #include "debugfs.h"
 #include "device.h"
-#include "pressure.h"
-
-#define CREATE_TRACE_POINTS
-#include "trace.h"
+#include "os/io.h"
+#include "os/shmem.h"
+#include "shrinker.h"
+#include "util/settings.h"
+#include "util/work.h"
 
 /* Below this, no count that a setting caps can overflow. */
 #define MAX_SETTING	(1U << 30)
-
-struct workqueue_struct *poolmem_workqueue;
 
 static int set_setting(const char *text, const struct kernel_param *param)
 {
@@ -53,10 +50,11 @@ static int __init poolmem_init(void)
 	if (!poolmem_workqueue)
 		return -ENOMEM;
 
+	poolmem_io_init();
 	err = poolmem_backing_init();
 	if (err)
 		goto destroy_workqueue;
-	err = poolmem_pressure_init();
+	err = poolmem_shrinker_init();
 	if (err)
 		goto exit_backing;
 	poolmem_debugfs_init();
@@ -65,7 +63,7 @@ static int __init poolmem_init(void)
 		return 0;
 
 	poolmem_debugfs_exit();
-	poolmem_pressure_exit();
+	poolmem_shrinker_exit();
 exit_backing:
 	poolmem_backing_exit();
 destroy_workqueue:
@@ -77,8 +75,9 @@ static void __exit poolmem_exit(void)
 {
 	misc_deregister(&poolmem_device);
 	poolmem_debugfs_exit();
-	poolmem_pressure_exit();
+	poolmem_shrinker_exit();
 	poolmem_backing_exit();
+	poolmem_io_exit();
 	destroy_workqueue(poolmem_workqueue);
 }
 

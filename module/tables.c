@@ -171,16 +171,11 @@ static void print_channel(struct seq_file *seq, const void *record)
 
 static void print_holder(struct seq_file *seq, const void *record)
 {
-	const struct poolmem_node_record *node = record;
+	static const char * const kinds[] = POOLMEM_NODE_NAMES;
+	const struct poolmem_holder_record *holder = record;
 
-	if (node->kind != POOLMEM_NODE_BUFFER)
-		seq_printf(seq, "%-7s %13llu",
-			   node->kind == POOLMEM_NODE_CLIENT ? "client" : "channel", node->id);
-	else if (node->edges)
-		seq_printf(seq, "%-7s %#13llx", "buffer", node->id);
-	else
-		return;
-	seq_printf(seq, " %13llu %13llu\n", node->shallow_bytes, node->retained_bytes);
+	seq_printf(seq, "%-7s %7llu %13llu", kinds[holder->kind], holder->id, holder->held_bytes);
+	print_owner(seq, &holder->owner);
 }
 
 const struct poolmem_table poolmem_summary_table = {
@@ -205,7 +200,7 @@ const struct poolmem_table poolmem_pool_tables[] = {
 	  "account parent clients waiters      charged         peak        limit    guarantee     pid command label\n" },
 	{ "channels", POOLMEM_RECORD_CHANNEL, print_channel,
 	  "channel senders receivers depth queued        bytes       sent   received    dropped name\n" },
-	{ "holders", POOLMEM_RECORD_NODE, print_holder,
-	  "holder   id_or_offset       shallow      retained\n" },
+	{ "holders", POOLMEM_RECORD_HOLDER, print_holder,
+	  "holder       id          held     pid command label\n" },
 	{}
 };

@@ -4,7 +4,7 @@
 
 #include <linux/seq_file.h>
 
-#include "core/types.h"
+#include "types.h"
 
 /* A way to print the records of a report. */
 struct poolmem_table {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "core/allowance.h"
+#include "tcache/allowance.h"
 
 #define SIZE	(1 << 20)
 

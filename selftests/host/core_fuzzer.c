@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* module/core against the model, on libFuzzer's scripts. */
+/* The hosted build against the model, on libFuzzer's scripts. */
 
 #include "script.h"
 

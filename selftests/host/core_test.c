@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* module/core against the model, on seeded random scripts. A difference aborts. */
+/* The hosted build against the model, on seeded random scripts. A difference aborts. */
 
 #include "lib/common.h"
 #include "script.h"

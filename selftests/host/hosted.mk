@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# module/core in user space, behind the real library.
+# The module's portable layers in user space, behind the real library.
 
-CORE_SOURCES := $(wildcard module/core/*.c selftests/host/shim/*.c)
+# The shim takes the place of module/os.
+CORE_SOURCES := $(filter-out module/os/%,$(wildcard module/*/*.c selftests/host/shim/*.c))
 
 # The kernel's dialect, and the warnings that it leaves off.
 CORE_CFLAGS = -Iselftests/host/shim -idirafter module -fno-strict-aliasing -fno-strict-overflow \

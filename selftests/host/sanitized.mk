@@ -3,8 +3,7 @@
 
 #: FUZZ_SECONDS=600	how long "make fuzz-core" runs
 FUZZ_SECONDS ?= 600
-SANITIZED_SOURCES := $(wildcard module/core/*.c selftests/host/shim/*.c userlib/src/*.c) \
-	selftests/lib/common.c
+SANITIZED_SOURCES := $(CORE_SOURCES) $(LIB_SOURCES) selftests/lib/common.c
 ASAN_OBJECTS := $(patsubst %.c,$(B)/asan/%.o,$(SANITIZED_SOURCES) \
 	selftests/host/model.c selftests/host/script.c)
 TSAN_OBJECTS := $(patsubst %.c,$(B)/tsan/%.o,$(SANITIZED_SOURCES))
@@ -35,7 +34,7 @@ $(B)/tsan/threads_test: $(B)/tsan/selftests/host/threads_test.o $(TSAN_OBJECTS)
 selftests/host/libfuzzer_test.sh: | $(B)/asan/core_fuzzer
 
 .PHONY: fuzz-core
-fuzz-core: setup-test $(B)/asan/core_fuzzer ## run module/core under libFuzzer for FUZZ_SECONDS
+fuzz-core: setup-test $(B)/asan/core_fuzzer ## run the hosted build under libFuzzer for FUZZ_SECONDS
 	$(Q)mkdir -p $(B)/asan/corpus
 	$(Q)$(B)/asan/core_fuzzer -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(B)/asan/ \
 		$(B)/asan/corpus

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/mman.h>
 
-#include "core/check.h"
-#include "core/client.h"
 #include "lib/common.h"
 #include "model.h"
 #include "platform_hooks.h"
+#include "pool/client.h"
+#include "report/check.h"
 #include "script.h"
 
 #define BUDGET		(96 * MIB)

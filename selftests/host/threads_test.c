@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "core/settings.h"
+#include "util/settings.h"
 #include "lib/common.h"
 
 #define WORKERS		4

@@ -6,12 +6,14 @@
  * buffers, which are known by their offsets, and reaches them with
  * mmap(MAP_SHARED) at those offsets. Closing the file drops all that it holds.
  *
- * Every argument begins with its own size, so that it can grow. A command
- * returns 0 unless it says otherwise, and one that fails changes nothing.
+ * Every argument begins with its own size, so that it can grow. Fields past
+ * that size read as 0, and are not written. A command returns 0 unless it
+ * says otherwise, and one that fails changes nothing.
  * Errors common to all commands:
  *
  * ENOTTY	Unknown command.
- * EINVAL	@size is too small, or a flag, reserved field or cache id is bad.
+ * EINVAL	@size is below that of the command's first release, or a flag,
+ *		reserved field or cache id is bad.
  * E2BIG	@size is larger than the kernel knows and the rest is not zero,
  *		or it is above 4096.
  * EFAULT	A bad address.

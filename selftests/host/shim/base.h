@@ -3,7 +3,7 @@
 #define SHIM_BASE_H
 
 /*
- * Stands in for module/base.h, so that module/core builds unmodified in user space.
+ * Stands in for module/base.h, so that the portable layers build unmodified in user space.
  * With SHIM_CHECKS, lock assertions hold and allocations are counted and can fail.
  */
 

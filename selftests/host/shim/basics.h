@@ -6,12 +6,14 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 
 #include <linux/poolmem.h>
 
@@ -23,6 +25,7 @@
 #define s32	__s32
 #define u64	__u64
 #define s64	__s64
+#define __poll_t unsigned int
 #define gfp_t	unsigned int
 
 #define U8_MAX		UINT8_MAX
@@ -39,6 +42,7 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+#define offsetofend(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
 #define flex_array_size(pointer, member, count)	((count) * sizeof(*(pointer)->member))
 #define struct_size(pointer, member, count) \
 	(sizeof(*(pointer)) + flex_array_size(pointer, member, count))

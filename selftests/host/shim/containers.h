@@ -29,6 +29,7 @@ static inline void list_del(struct list_head *node)
 	*node = (struct list_head){};
 }
 
+#define LIST_HEAD(name)				struct list_head name = { &(name), &(name) }
 #define list_add_tail(node, list)		list_add(node, (list)->prev)
 #define list_empty(list)			((list)->next == (list))
 #define list_is_singular(list)			(!list_empty(list) && (list)->next == (list)->prev)
@@ -37,6 +38,16 @@ static inline void list_del(struct list_head *node)
 #define list_first_entry_or_null(list, type, member) \
 	(list_empty(list) ? NULL : container_of((list)->next, type, member))
 #define SHIM_ENTRY(node, like, member)		container_of(node, typeof(*(like)), member)
+
+static inline void list_splice_init(struct list_head *list, struct list_head *after)
+{
+	while (!list_empty(list)) {
+		struct list_head *last = list->prev;
+
+		list_del(last);
+		list_add(last, after);
+	}
+}
 
 #define list_for_each_entry(entry, list, member)					\
 	for (entry = SHIM_ENTRY((list)->next, entry, member); &entry->member != (list);	\

@@ -12,17 +12,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/channel.h"
-#include "core/client.h"
-#include "core/commands.h"
-#include "core/teardown.h"
+#include "ioctl/dispatch.h"
 #include "platform_hooks.h"
+#include "pool/teardown.h"
 
 #define MAX_FILES	16384
 
 struct file {
 	struct poolmem_client *client;
-	struct poolmem_end *end;
+	struct poolmem_file *object;
 	struct poolmem_share *share;
 	bool nonblock;
 	int references;
@@ -66,8 +64,8 @@ static void put_file(struct file *file)
 
 	if (file->client)
 		poolmem_teardown_close(file->client, true);
-	if (file->end)
-		poolmem_end_close(file->end);
+	if (file->object)
+		file->object->ops->release(file->object);
 	if (file->share)
 		poolmem_share_put(file->share);
 	kfree(file);
@@ -90,14 +88,9 @@ static int install(struct file contents)
 	return fd;
 }
 
-int poolmem_client_install(struct poolmem_client *client)
+static int install_client(struct poolmem_client *client)
 {
 	return install((struct file){ .client = client });
-}
-
-int poolmem_end_install(struct poolmem_end *end, bool nonblock)
-{
-	return install((struct file){ .end = end, .nonblock = nonblock });
 }
 
 int poolmem_share_install(struct poolmem_share *share)
@@ -109,21 +102,45 @@ int poolmem_share_install(struct poolmem_share *share)
 	return fd;
 }
 
-int poolmem_end_get(int fd, struct poolmem_end_ref *ref)
+int poolmem_file_prepare(struct poolmem_file *object, const struct poolmem_file_ops *ops, int flags)
 {
-	struct file *file = get_file(fd);
-
-	if (!file || !file->end) {
-		put_file(file);
-		return -EBADF;
-	}
-	*ref = (struct poolmem_end_ref){ file->end, file->nonblock, file };
+	object->ops = ops;
+	object->fd = install((struct file){ .nonblock = flags & O_NONBLOCK });
+	if (object->fd < 0)
+		return object->fd;
+	object->vfs_file = files[object->fd];
 	return 0;
 }
 
-void poolmem_end_put(const struct poolmem_end_ref *ref)
+int poolmem_file_install(struct poolmem_file *object)
 {
-	put_file(ref->file);
+	object->vfs_file->object = object;
+	return object->fd;
+}
+
+void poolmem_file_discard(struct poolmem_file *object)
+{
+	close(object->fd);
+}
+
+struct poolmem_file *poolmem_file_get(int fd, const struct poolmem_file_ops *ops)
+{
+	struct file *file = get_file(fd);
+
+	if (file && file->object && file->object->ops == ops)
+		return file->object;
+	put_file(file);
+	return NULL;
+}
+
+void poolmem_file_put(struct poolmem_file *object)
+{
+	put_file(object->vfs_file);
+}
+
+bool poolmem_file_is_nonblocking(const struct poolmem_file *object)
+{
+	return object->vfs_file->nonblock;
 }
 
 struct poolmem_client *shim_client_of(int fd)
@@ -140,7 +157,7 @@ int __wrap_open(const char *path, int flags, mode_t mode)
 		return __real_open(path, flags, mode);
 
 	client = poolmem_client_create();
-	fd = client ? poolmem_client_install(client) : -ENOMEM;
+	fd = client ? install_client(client) : -ENOMEM;
 	if (client && fd < 0)
 		poolmem_client_destroy(client);
 	return to_errno(fd);
@@ -156,7 +173,8 @@ int __wrap_ioctl(int fd, unsigned long number, void *argument)
 		return result;
 
 	errno = saved_errno;
-	result = file->client ? poolmem_command_run(file->client, number, argument) : -ENOTTY;
+	result = file->client ? poolmem_ioctl(file->client, number, argument, install_client) :
+				-ENOTTY;
 	put_file(file);
 	return to_errno(result);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The core's platform, in one process. Anonymous memory with huge pages stands for shmem. */
+/* module/os, in one process. Anonymous memory with huge pages stands for shmem. */
 
 #include <fcntl.h>
 #include <linux/membarrier.h>
@@ -29,14 +29,14 @@ struct poolmem_backing *poolmem_backing_create(u64 range)
 	if (!backing)
 		return ERR_PTR(-ENOMEM);
 
-	backing->length = range + POOLMEM_UNIT_SIZE;
+	backing->length = range + POOLMEM_MAX_ALIGNMENT;
 	backing->mapping = mmap(NULL, backing->length, PROT_READ | PROT_WRITE,
 				MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (backing->mapping == MAP_FAILED) {
 		kfree(backing);
 		return ERR_PTR(-ENOMEM);
 	}
-	backing->memory = (char *)ALIGN((uintptr_t)backing->mapping, (uintptr_t)POOLMEM_UNIT_SIZE);
+	backing->memory = (char *)ALIGN((uintptr_t)backing->mapping, (uintptr_t)POOLMEM_MAX_ALIGNMENT);
 	madvise(backing->mapping, backing->length, MADV_HUGEPAGE);
 	return backing;
 }
@@ -100,40 +100,40 @@ bool poolmem_backing_punch(struct poolmem_backing *backing, struct poolmem_range
 	return !advise(backing, range, MADV_DONTNEED);
 }
 
-void poolmem_backing_settle_this_cpu(void)
+void poolmem_lru_drain_local(void)
 {
 }
 
-void poolmem_backing_settle_all_cpus(void)
+void poolmem_lru_drain_all(void)
 {
 }
 
-u64 poolmem_platform_features(void)
+u64 poolmem_system_features(void)
 {
 	return POOLMEM_FEATURE_HUGE_PAGES;
 }
 
-u64 poolmem_platform_usable_ram(void)
+u64 poolmem_system_usable_ram(void)
 {
 	return (u64)sysconf(_SC_PHYS_PAGES) * PAGE_SIZE;
 }
 
-u64 poolmem_platform_default_budget(void)
+u64 poolmem_system_default_budget(void)
 {
-	return poolmem_platform_usable_ram() / 2;
+	return poolmem_system_usable_ram() / 2;
 }
 
-bool poolmem_platform_is_throttled(void)
+bool poolmem_system_is_throttled(void)
 {
 	return false;
 }
 
-u32 poolmem_platform_user(void)
+u32 poolmem_system_user(void)
 {
 	return 0;
 }
 
-bool poolmem_platform_is_admin(void)
+bool poolmem_system_is_admin(void)
 {
 	return true;
 }
@@ -143,7 +143,7 @@ static void register_barrier(void)
 	syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 }
 
-void poolmem_platform_barrier(void)
+void poolmem_system_barrier(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -214,12 +214,4 @@ void poolmem_share_put(struct poolmem_share *share)
 		return;
 	free(share->memory);
 	kfree(share);
-}
-
-void poolmem_pool_publish(struct poolmem_pool *pool)
-{
-}
-
-void poolmem_pool_withdraw(struct poolmem_pool *pool)
-{
 }

@@ -2,7 +2,12 @@
 #ifndef SHIM_PLATFORM_HOOKS_H
 #define SHIM_PLATFORM_HOOKS_H
 
-#include "core/platform.h"
+#include "os/file.h"
+#include "os/io.h"
+#include "os/key.h"
+#include "os/pages.h"
+#include "os/share.h"
+#include "os/system.h"
 
 /* A pool's one mapping, which all its clients in this process share. */
 void *shim_backing_memory(struct poolmem_backing *backing);

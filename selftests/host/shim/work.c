@@ -5,7 +5,6 @@
 
 #include "base.h"
 
-struct workqueue_struct *poolmem_workqueue;
 bool shim_work_is_manual;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

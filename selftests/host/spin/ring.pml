@@ -5,7 +5,7 @@
  * looks at the ring unless the thread calls in, so no entry may be left on it.
  *
  * The thread follows pm_cache_return() in userlib/src/core/cache.c. The kernel follows
- * module/core/recall.c and cache.c, under the names used there.
+ * module/tcache/recall.c and tcache.c, under the names used there.
  */
 
 #define BUFFERS		3

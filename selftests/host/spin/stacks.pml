@@ -4,7 +4,7 @@
  * for the idle timer, which may leave some of it, and then for a waiter.
  *
  * The thread follows userlib/src/core/stacks.h and fast.c. The kernel follows
- * module/core/recall.c, cache.c and stock.c, under the names used there.
+ * module/tcache/recall.c, tcache.c and bin.c, under the names used there.
  */
 
 #define BUFFERS		2

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef POOLMEM_IPC_END_H
+#define POOLMEM_IPC_END_H
+
+#include "ipc/channel.h"
+#include "os/file.h"
+
+/* One open file on one side of a channel. */
+struct poolmem_end {
+	struct poolmem_file file;
+	struct poolmem_channel *channel;
+	bool sends;
+};
+
+static inline struct poolmem_side *poolmem_end_side(const struct poolmem_end *end)
+{
+	return end->sends ? &end->channel->senders : &end->channel->receivers;
+}
+
+static inline struct poolmem_side *poolmem_end_other_side(const struct poolmem_end *end)
+{
+	return end->sends ? &end->channel->receivers : &end->channel->senders;
+}
+
+/* Returns a descriptor. Its release calls the end_closed() of @channels. */
+int __must_check poolmem_end_open(struct poolmem_channels *channels,
+				  const struct poolmem_ioc_channel *request);
+
+/* Returns the end behind @fd, which must be one of @channels, or an ERR_PTR(). */
+struct poolmem_end *poolmem_end_get(const struct poolmem_channels *channels, int fd);
+
+static inline void poolmem_end_put(struct poolmem_end *end)
+{
+	poolmem_file_put(&end->file);
+}
+
+/* With no lock: could a call on this end move a message? Has the other side gone? */
+bool poolmem_end_is_ready(const struct poolmem_end *end);
+bool poolmem_end_is_alone(const struct poolmem_end *end);
+
+#endif

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Moving references between a client and a channel. */
+
+#include "ipc/transfer.h"
+
+#include "ref/hold.h"
+
+/* Messages are copied through the stack, this many at a time. */
+#define STRIDE	24
+
+struct transfer {
+	struct poolmem_refs *refs;
+	struct poolmem_holder *client;
+	struct poolmem_end *end;
+	struct poolmem_ioc_message __user *messages;
+	unsigned int count;
+	unsigned int done;
+	bool keep;
+	bool may_wait;
+};
+
+static void lock_both(const struct transfer *transfer)
+{
+	mutex_lock(&transfer->client->lock);
+	mutex_lock(&transfer->end->channel->holder.lock);
+}
+
+/* A dropped message may free a long chain; the channel need not wait for that. */
+static void unlock_both(const struct transfer *transfer, struct poolmem_batch *batch)
+{
+	poolmem_batch_unlock(batch);
+	mutex_unlock(&transfer->end->channel->holder.lock);
+	poolmem_batch_end(batch);
+	mutex_unlock(&transfer->client->lock);
+}
+
+static void wake_other_side(const struct transfer *transfer)
+{
+	struct poolmem_side *other = poolmem_end_other_side(transfer->end);
+
+	if (wq_has_sleeper(&other->wait))
+		wake_up_interruptible_all(&other->wait);
+}
+
+static int wait_for_turn(const struct transfer *transfer)
+{
+	struct poolmem_end *end = transfer->end;
+
+	if (!transfer->may_wait)
+		return -EAGAIN;
+	return wait_event_interruptible(poolmem_end_side(end)->wait,
+					poolmem_end_is_ready(end) || poolmem_end_is_alone(end));
+}
+
+static int send_one(struct poolmem_batch *batch, const struct transfer *transfer,
+		    const struct poolmem_ioc_message *message)
+{
+	struct poolmem_hold *hold = poolmem_hold_find(batch, transfer->client, message->offset);
+	struct poolmem_channel *channel = transfer->end->channel;
+	struct poolmem_buffer *buffer;
+
+	if (!hold)
+		return -EINVAL;
+	buffer = poolmem_hold_buffer(hold);
+	if (message->length > poolmem_buffer_size(buffer))
+		return -EMSGSIZE;
+	if (poolmem_end_is_alone(transfer->end))
+		return -EPIPE;
+	if (!poolmem_end_is_ready(transfer->end))
+		return -EAGAIN;
+
+	buffer->refs++;
+	if (!transfer->keep)
+		poolmem_hold_drop(batch, transfer->client, hold, 1);
+	if (channel->count == channel->depth) {
+		poolmem_channel_pop(batch, channel);
+		channel->dropped++;
+	}
+	*poolmem_channel_at(channel, channel->count) = (struct poolmem_queued){
+		buffer, message->length, message->tag
+	};
+	WRITE_ONCE(channel->count, channel->count + 1);
+	channel->holder.bytes += poolmem_buffer_size(buffer);
+	channel->sent++;
+	trace_poolmem_send(batch->refs->pool_id, transfer->client->id, channel->holder.id,
+			   message->offset, message->length);
+	return 0;
+}
+
+static int send_some(struct transfer *transfer)
+{
+	const unsigned int wanted = min_t(unsigned int, STRIDE, transfer->count - transfer->done);
+	const size_t size = wanted * sizeof(*transfer->messages);
+	struct poolmem_ioc_message messages[STRIDE];
+	struct poolmem_batch batch = { .refs = transfer->refs };
+	unsigned int readable, sent = 0;
+	size_t missing;
+	int err = 0;
+
+	missing = copy_from_user(messages, transfer->messages + transfer->done, size);
+	if (missing >= size || size - missing < sizeof(*messages))
+		return -EFAULT;
+	readable = (size - missing) / sizeof(*messages);
+
+	lock_both(transfer);
+	while (!err && sent < readable) {
+		err = send_one(&batch, transfer, &messages[sent]);
+		sent += !err;
+	}
+	unlock_both(transfer, &batch);
+
+	transfer->done += sent;
+	if (sent)
+		wake_other_side(transfer);
+	return err;
+}
+
+static int send_all(struct transfer *transfer)
+{
+	int err = 0;
+
+	while (!err && transfer->done < transfer->count) {
+		err = send_some(transfer);
+		if (err == -EAGAIN)
+			err = wait_for_turn(transfer);
+	}
+	return err;
+}
+
+/*
+ * Messages leave the queue only once user space has them, so a bad address
+ * loses none. The copy may not fault under the locks, so on -EFAULT the caller
+ * faults the memory in and tries again.
+ */
+static int receive_some(struct transfer *transfer, unsigned int stride)
+{
+	struct poolmem_channel *channel = transfer->end->channel;
+	struct poolmem_holder *client = transfer->client;
+	struct poolmem_ioc_message messages[STRIDE];
+	struct poolmem_batch batch = { .refs = transfer->refs };
+	unsigned int count, i;
+	int err = 0;
+
+	lock_both(transfer);
+	count = min3(stride, transfer->count - transfer->done, channel->count);
+	for (i = 0; i < count; i++) {
+		const struct poolmem_queued *queued = poolmem_channel_at(channel, i);
+
+		messages[i] = (struct poolmem_ioc_message){
+			poolmem_buffer_offset(queued->buffer), queued->length, queued->tag
+		};
+	}
+	if (copy_to_user_nofault(transfer->messages + transfer->done, messages,
+				 count * sizeof(*messages)))
+		err = -EFAULT;
+
+	for (i = 0; !err && i < count; i++) {
+		err = poolmem_hold_add(&batch, client, poolmem_channel_at(channel, 0)->buffer, 1);
+		if (err)
+			break;
+		poolmem_channel_pop(&batch, channel);
+		channel->received++;
+		transfer->done++;
+		trace_poolmem_receive(batch.refs->pool_id, client->id, channel->holder.id,
+				      messages[i].offset, messages[i].length);
+	}
+	unlock_both(transfer, &batch);
+
+	if (i)
+		wake_other_side(transfer);
+	return err;
+}
+
+/* Returns how many of the next messages can be written now. */
+static unsigned int fault_in(const struct transfer *transfer)
+{
+	const unsigned int wanted = min_t(unsigned int, STRIDE, transfer->count - transfer->done);
+	const size_t size = sizeof(*transfer->messages);
+	char __user *next = (char __user *)(transfer->messages + transfer->done);
+
+	return wanted - DIV_ROUND_UP(fault_in_writeable(next, wanted * size), size);
+}
+
+static int receive_all(struct transfer *transfer)
+{
+	unsigned int stride = STRIDE;
+	int err = 0;
+
+	while (!err && transfer->done < transfer->count) {
+		const bool is_alone = poolmem_end_is_alone(transfer->end);
+		const bool is_ready = poolmem_end_is_ready(transfer->end);
+
+		if (!is_ready && (transfer->done || is_alone))
+			break;
+
+		err = is_ready ? receive_some(transfer, stride) : wait_for_turn(transfer);
+		if (err == -EFAULT) {
+			stride = fault_in(transfer);
+			if (stride)
+				err = fatal_signal_pending(current) ? -EINTR : 0;
+			cond_resched();
+		}
+	}
+	return err;
+}
+
+int poolmem_transfer(struct poolmem_holder *client, struct poolmem_end *end,
+		     const struct poolmem_ioc_transfer *request)
+{
+	struct transfer transfer = {
+		.refs = end->channel->channels->refs,
+		.client = client,
+		.end = end,
+		.messages = u64_to_user_ptr(request->messages),
+		.count = request->count,
+		.keep = request->flags & POOLMEM_TRANSFER_KEEP,
+		.may_wait = !(request->flags & POOLMEM_TRANSFER_DONTWAIT) &&
+			    !poolmem_file_is_nonblocking(&end->file),
+	};
+	const int err = end->sends ? send_all(&transfer) : receive_all(&transfer);
+
+	return transfer.done ? (int)transfer.done : err;
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the other layers ask about the machine and the calling task. */
+
+#include <linux/capability.h>
+#include <linux/compat.h>
+#include <linux/cred.h>
+#include <linux/memcontrol.h>
+#include <linux/sizes.h>
+#include <linux/smp.h>
+
+#include "os/system.h"
+
+/* With this budget, the default range still fits a 32-bit address space. */
+#define BUDGET_FOR_32_BITS	SZ_256M
+
+static unsigned long cgroup_limit_pages(void)
+{
+	unsigned long limit = ULONG_MAX;
+#ifdef CONFIG_MEMCG
+	struct mem_cgroup *own = get_mem_cgroup_from_mm(current->mm), *memcg;
+
+	for (memcg = own; memcg; memcg = parent_mem_cgroup(memcg))
+		limit = min3(limit, READ_ONCE(memcg->memory.max), READ_ONCE(memcg->memory.high));
+	mem_cgroup_put(own);
+#endif
+	return limit;
+}
+
+u64 poolmem_system_usable_ram(void)
+{
+	return (u64)min(totalram_pages(), cgroup_limit_pages()) << PAGE_SHIFT;
+}
+
+bool poolmem_system_is_throttled(void)
+{
+#ifdef CONFIG_MEMCG
+	return current->memcg_nr_pages_over_high;
+#else
+	return false;
+#endif
+}
+
+u64 poolmem_system_default_budget(void)
+{
+	const u64 half = poolmem_system_usable_ram() / 2;
+
+	if (!IS_ENABLED(CONFIG_64BIT) || in_compat_syscall())
+		return min_t(u64, half, BUDGET_FOR_32_BITS);
+	return half;
+}
+
+u32 poolmem_system_user(void)
+{
+	return __kuid_val(current_uid());
+}
+
+bool poolmem_system_is_admin(void)
+{
+	return ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+}
+
+static void barrier_here(void *unused)
+{
+	/* Stands for the compiler barrier of whichever thread was interrupted. */
+	smp_mb();
+}
+
+/* kick_all_cpus_sync() has no barrier in its handler, and RCU skips nohz_full CPUs. */
+void poolmem_system_barrier(void)
+{
+	on_each_cpu(barrier_here, NULL, true);
+	/* What the threads did before their barriers is in sight from here on. */
+	smp_mb();
+}

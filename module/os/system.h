@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef POOLMEM_OS_SYSTEM_H
+#define POOLMEM_OS_SYSTEM_H
+
+#include "types.h"
+
+/* The machine's RAM, or the limit of the caller's cgroup if that is less. */
+u64 poolmem_system_usable_ram(void);
+
+/* Has the caller passed its cgroup's memory.high in this call? It then sleeps when it allocates. */
+bool poolmem_system_is_throttled(void);
+
+u64 poolmem_system_features(void);
+u64 poolmem_system_default_budget(void);
+u32 poolmem_system_user(void);
+bool poolmem_system_is_admin(void);
+
+/* A full barrier on every CPU. It pairs with compiler barriers in user space. */
+void poolmem_system_barrier(void);
+
+#endif

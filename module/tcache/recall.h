@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef POOLMEM_TCACHE_RECALL_H
+#define POOLMEM_TCACHE_RECALL_H
+
+#include "tcache/tcache.h"
+
+void poolmem_recall_init(struct poolmem_tcaches *tcaches);
+
+/* Takes back what could serve the pool's waiters, and has it kept out of the caches. */
+void poolmem_recall_starved(struct poolmem_tcaches *tcaches);
+
+void poolmem_recall_rings(struct poolmem_tcaches *tcaches);
+void poolmem_recall_all(struct poolmem_tcaches *tcaches);
+
+/* Takes back what has gone unused for @period. Returns whether to look again. */
+bool poolmem_recall_idle(struct poolmem_tcaches *tcaches, unsigned long period);
+
+/* Needs the client's lock. Gives -EAGAIN if a thread is busy. */
+int __must_check poolmem_recall_client(struct poolmem_tcache_set *set);
+
+#endif

@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A thread cache's life, and its return ring. */
+
+#include "tcache/tcache.h"
+
+#include "os/share.h"
+#include "ref/hold.h"
+#include "tcache/bin.h"
+#include "tcache/depot.h"
+
+/* One cache line between stacks keeps their bottoms in different cache sets. */
+#define STACK_SKEW	8
+
+void poolmem_tcaches_init(struct poolmem_tcaches *tcaches, struct poolmem_refs *refs)
+{
+	static const u16 entries_by_kind[] = { POOLMEM_MAX_STACK, 256, 64 };
+	const struct poolmem_classes *classes = &refs->heap->classes;
+	unsigned int class, bottom = 0;
+
+	tcaches->refs = refs;
+	INIT_LIST_HEAD(&tcaches->sets);
+	for (class = 1; class <= classes->last; class++) {
+		tcaches->stacks[class].bottom = bottom;
+		tcaches->stacks[class].entries = entries_by_kind[classes->class[class].kind];
+		bottom += tcaches->stacks[class].entries + STACK_SKEW;
+	}
+	tcaches->area_length = PAGE_ALIGN(sizeof(struct poolmem_cache_area) + bottom * sizeof(u64));
+}
+
+void poolmem_tcache_set_add(struct poolmem_tcache_set *set)
+{
+	lockdep_assert_held(&set->tcaches->refs->holders.lock);
+
+	xa_init_flags(&set->caches, XA_FLAGS_ACCOUNT);
+	INIT_LIST_HEAD(&set->depot.by_age);
+	list_add_tail(&set->node, &set->tcaches->sets);
+}
+
+void poolmem_tcache_set_remove(struct poolmem_tcache_set *set)
+{
+	lockdep_assert_held(&set->tcaches->refs->holders.lock);
+
+	list_del(&set->node);
+	set->account = NULL;
+}
+
+void poolmem_tcache_update_wake(struct poolmem_tcache *cache)
+{
+	const struct poolmem_tcache_set *set = cache->set;
+	const bool is_awaited = atomic64_read(&set->holder->account_bits) &
+				atomic64_read(&set->tcaches->refs->budget->starved_bits);
+
+	lockdep_assert_held(&set->holder->lock);
+
+	WRITE_ONCE(cache->area->ring_wake, cache->is_parked || is_awaited);
+}
+
+void poolmem_tcache_update_wakes(struct poolmem_tcache_set *set)
+{
+	struct poolmem_tcache *cache;
+	unsigned long id;
+
+	xa_for_each(&set->caches, id, cache)
+		poolmem_tcache_update_wake(cache);
+	/* Pairs with the thread's barrier: we see its ring entry, or it sees the wake. */
+	smp_mb();
+}
+
+bool poolmem_tcache_drain_ring(struct poolmem_batch *batch, struct poolmem_tcache *cache)
+{
+	struct poolmem_cache_area *area = cache->area;
+	/* Pairs with the thread's release of the tail. */
+	u32 count = smp_load_acquire(&area->ring_tail) - cache->ring_head;
+
+	if (!count)
+		return false;
+
+	for (count = min_t(u32, count, POOLMEM_RING_ENTRIES); count; count--) {
+		const unsigned int slot = cache->ring_head++ % POOLMEM_RING_ENTRIES;
+
+		poolmem_hold_drop_at(batch, cache->set->holder, READ_ONCE(area->ring[slot]));
+	}
+	/* The slots have been read before the thread may fill them again. */
+	smp_store_release(&area->ring_head, cache->ring_head);
+	return true;
+}
+
+void poolmem_tcache_drain_rings(struct poolmem_tcache_set *set)
+{
+	struct poolmem_batch batch = { .refs = set->tcaches->refs };
+	struct poolmem_tcache *cache;
+	unsigned long id;
+
+	xa_for_each(&set->caches, id, cache)
+		poolmem_tcache_drain_ring(&batch, cache);
+	poolmem_batch_end(&batch);
+}
+
+void poolmem_tcache_finish_recall(struct poolmem_batch *batch, struct poolmem_tcache *cache)
+{
+	if (cache->recall == POOLMEM_RECALL_ALL)
+		poolmem_bins_drain(batch, cache);
+	else
+		poolmem_bins_drain_surplus(batch, cache);
+	cache->recall = POOLMEM_RECALL_NONE;
+	poolmem_bins_open(cache);
+	WRITE_ONCE(cache->area->stop, 0);
+	atomic64_inc(&cache->set->tcaches->recalls);
+}
+
+struct poolmem_tcache *poolmem_tcache_enter(struct poolmem_batch *batch,
+					    struct poolmem_tcache_set *set, u32 id)
+{
+	struct poolmem_tcache *cache;
+
+	lockdep_assert_held(&set->holder->lock);
+
+	if (!id)
+		return NULL;
+	cache = xa_load(&set->caches, id);
+	if (!cache)
+		return ERR_PTR(-EINVAL);
+
+	cache->is_active = true;
+	if (unlikely(cache->is_parked)) {
+		cache->is_parked = false;
+		poolmem_refs_arm_idle(batch->refs);
+	}
+	if (unlikely(cache->recall))
+		poolmem_tcache_finish_recall(batch, cache);
+	poolmem_tcache_update_wake(cache);
+	poolmem_tcache_drain_ring(batch, cache);
+	return cache;
+}
+
+int poolmem_tcache_sync(struct poolmem_tcache_set *set, u32 id)
+{
+	struct poolmem_batch batch = { .refs = set->tcaches->refs };
+	int err;
+
+	if (!id)
+		return 0;
+
+	mutex_lock(&set->holder->lock);
+	err = PTR_ERR_OR_ZERO(poolmem_tcache_enter(&batch, set, id));
+	poolmem_batch_end(&batch);
+	mutex_unlock(&set->holder->lock);
+	return err;
+}
+
+int poolmem_tcache_put(struct poolmem_tcache_set *set, u32 id, u64 offset)
+{
+	struct poolmem_batch batch = { .refs = set->tcaches->refs };
+	struct poolmem_tcache *cache;
+	bool was_held;
+
+	mutex_lock(&set->holder->lock);
+	cache = poolmem_tcache_enter(&batch, set, id);
+	was_held = !IS_ERR_OR_NULL(cache) && poolmem_bins_overflow(&batch, cache, offset);
+	poolmem_batch_end(&batch);
+	mutex_unlock(&set->holder->lock);
+	return was_held ? 0 : -EINVAL;
+}
+
+static void free_cache(struct poolmem_tcache *cache)
+{
+	const struct poolmem_tcaches *tcaches = cache->set->tcaches;
+	struct poolmem_meta *meta = tcaches->refs->heap->meta;
+
+	if (cache->arena)
+		poolmem_arena_unbind(cache->arena);
+	atomic64_sub(tcaches->area_length, &meta->bytes);
+	poolmem_share_put(cache->share);
+	poolmem_meta_free(meta, cache, sizeof(*cache));
+}
+
+static struct poolmem_tcache *make_cache(struct poolmem_tcache_set *set)
+{
+	const struct poolmem_tcaches *tcaches = set->tcaches;
+	struct poolmem_meta *meta = tcaches->refs->heap->meta;
+	struct poolmem_tcache *cache = poolmem_meta_alloc(meta, sizeof(*cache));
+	void *area;
+
+	if (!cache)
+		return ERR_PTR(-ENOMEM);
+
+	cache->share = poolmem_share_create(tcaches->area_length, &area);
+	if (IS_ERR(cache->share)) {
+		void *error = cache->share;
+
+		poolmem_meta_free(meta, cache, sizeof(*cache));
+		return error;
+	}
+	atomic64_add(tcaches->area_length, &meta->bytes);
+	cache->set = set;
+	cache->area = area;
+	cache->is_parked = true;
+	cache->area->ring_wake = true;
+	poolmem_bins_init(cache);
+
+	if (!set->read_only) {
+		cache->arena = poolmem_arena_bind(tcaches->refs->heap);
+		if (!cache->arena) {
+			free_cache(cache);
+			return ERR_PTR(-ENOMEM);
+		}
+	}
+	return cache;
+}
+
+static int insert(struct poolmem_tcache_set *set, struct poolmem_tcache *cache, u32 id)
+{
+	int ret;
+
+	if (set->count >= poolmem_setting(max_caches))
+		return -ENOSPC;
+	ret = xa_insert(&set->caches, id, cache, GFP_KERNEL_ACCOUNT);
+	if (ret)
+		return ret == -EBUSY ? -EEXIST : ret;
+
+	ret = poolmem_share_install(cache->share);
+	if (ret < 0)
+		xa_erase(&set->caches, id);
+	else
+		set->count++;
+	return ret;
+}
+
+int poolmem_tcache_create(struct poolmem_tcache_set *set, u32 id)
+{
+	struct poolmem_tcache *cache = make_cache(set);
+	int fd;
+
+	if (IS_ERR(cache))
+		return PTR_ERR(cache);
+
+	mutex_lock(&set->holder->lock);
+	fd = insert(set, cache, id);
+	mutex_unlock(&set->holder->lock);
+	if (fd < 0)
+		free_cache(cache);
+	return fd;
+}
+
+static void remove_cache(struct poolmem_tcache_set *set, struct poolmem_tcache *cache, u32 id)
+{
+	struct poolmem_batch batch = { .refs = set->tcaches->refs };
+
+	poolmem_tcache_drain_ring(&batch, cache);
+	poolmem_bins_drain(&batch, cache);
+	if (!--set->count)
+		poolmem_depot_empty(&batch, set);
+	poolmem_batch_end(&batch);
+	xa_erase(&set->caches, id);
+	free_cache(cache);
+}
+
+int poolmem_tcache_destroy(struct poolmem_tcache_set *set, u32 id)
+{
+	struct poolmem_tcache *cache;
+
+	mutex_lock(&set->holder->lock);
+	cache = xa_load(&set->caches, id);
+	if (cache)
+		remove_cache(set, cache, id);
+	mutex_unlock(&set->holder->lock);
+	return cache ? 0 : -EINVAL;
+}
+
+void poolmem_tcache_destroy_all(struct poolmem_tcache_set *set)
+{
+	struct poolmem_tcache *cache;
+	unsigned long id;
+
+	xa_for_each(&set->caches, id, cache) {
+		remove_cache(set, cache, id);
+		cond_resched();
+	}
+	if (set->arena)
+		poolmem_arena_unbind(set->arena);
+}
+
+void poolmem_tcache_visit_cached(struct poolmem_tcache_set *set, poolmem_cached_fn *visit,
+				 void *context)
+{
+	struct poolmem_tcache *cache;
+	unsigned long id;
+
+	lockdep_assert_held(&set->holder->lock);
+
+	xa_for_each(&set->caches, id, cache) {
+		poolmem_bins_visit_cached(cache, visit, context);
+		cond_resched();
+	}
+	poolmem_depot_visit_cached(set, visit, context);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef POOLMEM_TYPES_H
+#define POOLMEM_TYPES_H
+
+/*
+ * Glossary
+ *
+ * pool		One range of offsets with a budget, backed by one shmem file.
+ * heap		The allocator of that range.
+ * region	16 MiB of the range: unused, a chunk, or part of a huge buffer.
+ * chunk	A region whose pages are managed by a buddy tree.
+ * span		Adjacent pages cut into slots: a slab, or a run with one slot.
+ * arena	A lock, with the chunks, spans and buffer records that it guards.
+ * buffer	A slot that is in use, with a reference count.
+ * holder	What keeps buffers alive: a client or a channel.
+ * hold		One holder's references to one buffer.
+ * link		A reference from one buffer, the parent, to another.
+ * batch	A series of operations on buffers that shares locking and uncharging.
+ * account	What a buffer is charged to until it is freed.
+ * client	One open file of the device.
+ * tcache	One thread's bins of free buffers, and its return ring.
+ * depot	A client's store of magazines: arrays of buffers that overflowed a bin.
+ * recall	Taking buffers back from tcaches without waiting for their threads.
+ * unit		2 MiB of a region: what idle trimming gives back at a time.
+ *
+ * Lock order
+ *
+ *	client->attach_lock
+ *	  channels->lock
+ *	  the registry's lock
+ *	  trimmer->lock
+ *	    holders->lock (also under channels->lock)
+ *	      a client's holder->lock (a parent's before its fork's)
+ *	        a channel's holder->lock
+ *	        links->lock
+ *	          arena->lock (one at a time)
+ *	            space->lock
+ *	            budget->lock
+ *	              work->lock
+ *
+ * No lock is held while waiting for user space or faulting on its memory. Only
+ * attach_lock and trimmer->lock may be held when the shmem inode is locked.
+ */
+
+#include <base.h>
+
+#define POOLMEM_CHUNK_PAGES	(POOLMEM_CHUNK_SIZE / POOLMEM_PAGE_SIZE)
+
+/* Bytes [start, end) of a pool. */
+struct poolmem_range {
+	u64 start;
+	u64 end;
+};
+
+#endif
