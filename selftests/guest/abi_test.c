@@ -8,46 +8,52 @@
 
 #define MAX_ARGUMENT	4096
 #define NO_SUCH_FD	9999
+#define CANARY		0xa5
 
 struct command {
 	const char *name;
 	unsigned long number;
-	uint32_t size, flags;
+	uint32_t least_size, size, flags;
 	enum { NEEDS_NOTHING, NEEDS_POOL, NEEDS_WRITER } need;
 };
 
-#define COMMAND(name, type, need, flags) \
-	{ #name, POOLMEM_IOC_##name, sizeof(struct poolmem_ioc_##type), flags, NEEDS_##need }
+#define COMMAND(name, type, least_size, need, flags)					\
+	{ #name, POOLMEM_IOC_##name, least_size, sizeof(struct poolmem_ioc_##type),	\
+	  flags, NEEDS_##need }
 
+/*
+ * A least size is that of the struct in the command's first release. Programs were
+ * built with it, so the number must stay as it is when the struct grows.
+ */
 static const struct command commands[] = {
-	COMMAND(INFO, info, NOTHING, 0),
-	COMMAND(ATTACH, attach, NOTHING,
+	COMMAND(INFO, info, 72, NOTHING, 0),
+	COMMAND(ATTACH, attach, 56, NOTHING,
 		POOLMEM_ATTACH_NAMED | POOLMEM_ATTACH_CREATE | POOLMEM_ATTACH_EXCLUSIVE),
-	COMMAND(IDENTIFY, identify, POOL, POOLMEM_IDENTIFY_LABEL),
-	COMMAND(INVITE, invite, POOL, POOLMEM_CLIENT_READ_ONLY),
-	COMMAND(FORK, plain, POOL, 0),
-	COMMAND(ALLOC, alloc, NOTHING,
+	COMMAND(IDENTIFY, identify, 72, POOL, POOLMEM_IDENTIFY_LABEL),
+	COMMAND(INVITE, invite, 24, POOL, POOLMEM_CLIENT_READ_ONLY),
+	COMMAND(FORK, plain, 8, POOL, 0),
+	COMMAND(ALLOC, alloc, 64, NOTHING,
 		POOLMEM_ALLOC_ZERO | POOLMEM_ALLOC_COMMIT | POOLMEM_ALLOC_REFILL),
-	COMMAND(FREE, free, POOL, POOLMEM_FREE_TO_CACHE),
-	COMMAND(FREE_ALL, plain, POOL, 0),
-	COMMAND(RETAIN, buffer, POOL, POOLMEM_BUFFER_LINKED),
-	COMMAND(QUERY, buffer, POOL, POOLMEM_BUFFER_LINKED),
-	COMMAND(LINK, link, WRITER, 0),
-	COMMAND(HELD, held, POOL, 0),
-	COMMAND(RESERVE, bytes, WRITER, 0),
-	COMMAND(UNRESERVE, bytes, WRITER, 0),
-	COMMAND(WATCH, bytes, WRITER, 0),
-	COMMAND(CHANNEL, channel, POOL,
+	COMMAND(FREE, free, 24, POOL, POOLMEM_FREE_TO_CACHE),
+	COMMAND(FREE_ALL, plain, 8, POOL, 0),
+	COMMAND(RETAIN, buffer, 24, POOL, POOLMEM_BUFFER_LINKED),
+	COMMAND(QUERY, buffer, 24, POOL, POOLMEM_BUFFER_LINKED),
+	COMMAND(LINK, link, 24, WRITER, 0),
+	COMMAND(HELD, held, 24, POOL, 0),
+	COMMAND(RESERVE, bytes, 24, WRITER, 0),
+	COMMAND(UNRESERVE, bytes, 24, WRITER, 0),
+	COMMAND(WATCH, bytes, 24, WRITER, 0),
+	COMMAND(CHANNEL, channel, 88, POOL,
 		POOLMEM_END_SEND | POOLMEM_END_NONBLOCK | POOLMEM_END_OF_PEER),
-	COMMAND(SEND, transfer, POOL, POOLMEM_TRANSFER_KEEP | POOLMEM_TRANSFER_DONTWAIT),
-	COMMAND(RECV, transfer, POOL, POOLMEM_TRANSFER_DONTWAIT),
-	COMMAND(CACHE_CREATE, cache, POOL, 0),
-	COMMAND(CACHE_SYNC, cache, POOL, 0),
-	COMMAND(CACHE_DESTROY, cache, POOL, 0),
-	COMMAND(STATS, stats, NOTHING, 0),
-	COMMAND(TRIM, trim, NOTHING, 0),
-	COMMAND(REPORT, report, NOTHING, (1U << POOLMEM_RECORD_TYPES) - 1),
-	COMMAND(LIST, report, NOTHING, 0),
+	COMMAND(SEND, transfer, 32, POOL, POOLMEM_TRANSFER_KEEP | POOLMEM_TRANSFER_DONTWAIT),
+	COMMAND(RECV, transfer, 32, POOL, POOLMEM_TRANSFER_DONTWAIT),
+	COMMAND(CACHE_CREATE, cache, 16, POOL, 0),
+	COMMAND(CACHE_SYNC, cache, 16, POOL, 0),
+	COMMAND(CACHE_DESTROY, cache, 16, POOL, 0),
+	COMMAND(STATS, stats, 280, NOTHING, 0),
+	COMMAND(TRIM, trim, 24, NOTHING, 0),
+	COMMAND(REPORT, report, 48, NOTHING, (1U << POOLMEM_RECORD_TYPES) - 1),
+	COMMAND(LIST, report, 48, NOTHING, 0),
 };
 
 #define for_each_command(command) \
@@ -139,6 +145,18 @@ static union argument valid(const FIXTURE_DATA(abi) * const self, const struct c
 	return argument;
 }
 
+/* A new client, with which the command's valid() argument succeeds once. */
+static int client_for(const FIXTURE_DATA(abi) * const self, const struct command *command)
+{
+	int fd;
+
+	if (command->number == POOLMEM_IOC_ATTACH)
+		return bare_open();
+	fd = raw(self->fd, FORK, plain);
+	bare(fd, CACHE_CREATE, cache, .cache = 1);
+	return fd;
+}
+
 #define EXPECT_RESULT(error, fd, command, argument) do {			\
 	const int seen = error_of(ioctl(fd, (command)->number, argument));	\
 										\
@@ -171,21 +189,81 @@ TEST_F(abi, short_structs)
 	for_each_command(command) {
 		union argument argument = valid(self, command);
 
+		argument.head.size = command->least_size;
 		while (argument.head.size--)
 			EXPECT_RESULT(EINVAL, self->fd, command, &argument);
 	}
 	EXPECT_TRUE(is_unchanged(self));
 }
 
+/* Every size that a struct can have had. Structs grow by multiples of 8 bytes. */
+#define for_each_known_size(size, command) \
+	for (uint32_t size = (command)->least_size; size <= (command)->size; size += 8)
+
+TEST(structs_never_shrink)
+{
+	for_each_command(command) {
+		EXPECT_LE(command->least_size, command->size)
+			TH_LOG("in POOLMEM_IOC_%s", command->name);
+	}
+}
+
+/* The canaries lie where newer fields would, so they must be neither obeyed nor overwritten. */
+TEST_F(abi, older_structs_work_and_the_bytes_after_them_survive)
+{
+	unsigned char canaries[sizeof(union argument)];
+
+	memset(canaries, CANARY, sizeof(canaries));
+	for_each_command(command) {
+		for_each_known_size(size, command) {
+			const int fd = client_for(self, command);
+			union argument argument = valid(self, command);
+			const size_t rest = sizeof(argument) - size;
+
+			argument.head.size = size;
+			memset(argument.bytes + size, CANARY, rest);
+			EXPECT_RESULT(0, fd, command, &argument);
+			EXPECT_EQ(size, argument.head.size);
+			EXPECT_EQ(0, memcmp(argument.bytes + size, canaries, rest))
+				TH_LOG("POOLMEM_IOC_%s wrote past byte %u", command->name, size);
+			close(fd);
+		}
+	}
+}
+
+/* Canaries cannot show a read, nor a write of the bytes that were read. A guard page does. */
+TEST_F(abi, older_structs_may_end_where_memory_does)
+{
+	for_each_command(command) {
+		const int fd = client_for(self, command);
+		const uint32_t size = command->least_size;
+		union argument argument = valid(self, command);
+
+		argument.head.size = size;
+		EXPECT_RESULT(0, fd, command, memcpy(self->hole - size, &argument, size));
+		close(fd);
+	}
+}
+
+TEST_F(abi, older_structs_get_their_whole_reply)
+{
+	const struct command *command = &commands[_IOC_NR(POOLMEM_IOC_INFO)];
+	const size_t head = sizeof(struct poolmem_ioc_plain);
+	union argument old = valid(self, command), new = old;
+
+	old.head.size = command->least_size;
+	EXPECT_RESULT(0, self->fd, command, &old);
+	EXPECT_RESULT(0, self->fd, command, &new);
+	EXPECT_FALSE(is_all_zero((char *)&old + head, command->least_size - head));
+	EXPECT_EQ(0, memcmp(old.bytes + head, new.bytes + head, command->least_size - head));
+}
+
 TEST_F(abi, long_structs_with_a_zero_tail_are_accepted)
 {
 	for_each_command(command) {
-		const int fd = command->number == POOLMEM_IOC_ATTACH ? bare_open() :
-								       raw(self->fd, FORK, plain);
+		const int fd = client_for(self, command);
 		union argument argument = valid(self, command);
 
-		if (command->number != POOLMEM_IOC_ATTACH)
-			bare(fd, CACHE_CREATE, cache, .cache = 1);
 		argument.head.size = MAX_ARGUMENT;
 		EXPECT_RESULT(0, fd, command, &argument);
 		EXPECT_EQ(MAX_ARGUMENT, argument.head.size);
