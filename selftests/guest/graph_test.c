@@ -42,22 +42,6 @@ static uint64_t retained_by(struct poolmem *pool, const void *buffer)
 	return bytes;
 }
 
-/* Does debugfs show this row? */
-static bool has_holder(struct poolmem *pool, const char *kind, uint64_t id, uint64_t shallow,
-		       uint64_t retained)
-{
-	const char *row = read_text(DEBUGFS "/%ju/holders", (uintmax_t)pool_id(pool));
-	uintmax_t its_shallow, its_retained;
-	char its_kind[16];
-	intmax_t its_id;
-
-	while ((row = strchr(row + 1, '\n')))
-		if (sscanf(row, "%15s %ji %ju %ju", its_kind, &its_id, &its_shallow,
-			   &its_retained) == 4 && !strcmp(its_kind, kind) && (uint64_t)its_id == id)
-			return its_shallow == shallow && its_retained == retained;
-	return false;
-}
-
 enum { A, B, C, D, E };
 
 /* A -> B, A -> C, B -> C and C -> D, with only A held. */
@@ -93,24 +77,52 @@ TEST_F(graph, a_diamond_and_then_a_second_parent)
 		EXPECT_EQ(shared[i] * KIB, retained_by(pool, buffers[i]));
 }
 
-TEST_F(graph, debugfs_has_each_holder)
+static bool has_sizes(struct poolmem *pool, uint32_t kind, uint64_t id, uint64_t shallow,
+		      uint64_t retained)
+{
+	const struct graph graph = graph_of(pool);
+	const struct poolmem_node_record *node = node_in(&graph, kind, id);
+	const bool has = node && node->shallow_bytes == shallow && node->retained_bytes == retained;
+
+	free(graph.nodes);
+	return has;
+}
+
+TEST_F(graph, a_client_and_a_channel_share_a_buffer)
 {
 	struct poolmem *pool = self->pool;
 	const int end = open_end(pool, "queue", O_WRONLY);
 	void *buffers[4];
 
-	if (!in_test_vm() && access(DEBUGFS "/summary", R_OK))
-		SKIP(return, DEBUGFS " is out of reach");
 	make_diamond(pool, buffers);
-	EXPECT_TRUE(has_holder(pool, "client", 1, KIB, 4 * KIB));
-	EXPECT_TRUE(has_holder(pool, "buffer", poolmem_offset(pool, buffers[A]), KIB, 4 * KIB));
+	EXPECT_TRUE(has_sizes(pool, POOLMEM_NODE_CLIENT, 1, KIB, 4 * KIB));
 
 	ASSERT_EQ(0, poolmem_retain(pool, buffers[C]));
 	ASSERT_EQ(0, send_error(pool, end, (struct poolmem_message){ .buffer = buffers[C] }, 0));
 	send_new(pool, end, 8 * KIB, 0);
-	EXPECT_TRUE(has_holder(pool, "client", 1, KIB, 2 * KIB));
-	EXPECT_TRUE(has_holder(pool, "channel", 1, 9 * KIB, 8 * KIB));
-	EXPECT_TRUE(has_holder(pool, "buffer", poolmem_offset(pool, buffers[C]), KIB, 2 * KIB));
+	EXPECT_TRUE(has_sizes(pool, POOLMEM_NODE_CLIENT, 1, KIB, 2 * KIB));
+	EXPECT_TRUE(has_sizes(pool, POOLMEM_NODE_CHANNEL, 1, 9 * KIB, 8 * KIB));
+	EXPECT_EQ(2 * KIB, retained_by(pool, buffers[C]));
+}
+
+static uint64_t ioctls_for_a_graph(struct poolmem *pool)
+{
+	const uint64_t before = stats_of(pool).ioctls;
+
+	free(graph_of(pool).nodes);
+	return stats_of(pool).ioctls - before;
+}
+
+TEST_F_TIMEOUT(graph, a_long_report_is_taken_once, 200)
+{
+	const uint64_t when_short = ioctls_for_a_graph(self->pool);
+	static void *buffers[POOLMEM_MAX_BATCH];
+	int i;
+
+	for (i = 0; i < 8; i++)
+		ASSERT_EQ(0, poolmem_alloc_batch(self->pool, 16, buffers, POOLMEM_MAX_BATCH, NULL));
+	ASSERT_LT(1, when_short);
+	EXPECT_EQ(when_short, ioctls_for_a_graph(self->pool));
 }
 
 /* The naive model: nodes are bits, with clients first, then channels, then buffers. */

@@ -126,7 +126,7 @@ TEST_F(cut, lists_fail)
 		EXPECT_EQ(EFAULT, error_of(raw(self->fd, INFO, info,
 					       .class_sizes = (uintptr_t)cut_array(uint32_t, cut))));
 		EXPECT_EQ(EFAULT, error_of(raw(self->fd, REPORT, report, .records = array,
-					       .types = 1 << POOLMEM_RECORD_NODE, .capacity = GIB)));
+					       .types = KERNEL_RECORDS, .capacity = GIB)));
 		if (!geteuid())
 			EXPECT_EQ(EFAULT, error_of(raw(self->fd, LIST, report, .records = array,
 						       .capacity = GIB)));

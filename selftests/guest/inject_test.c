@@ -204,7 +204,7 @@ static int try_trim(struct scene *s)
 
 static int try_report(struct scene *s)
 {
-	return raw(s->client, REPORT, report, .types = (1 << POOLMEM_RECORD_TYPES) - 1,
+	return raw(s->client, REPORT, report, .types = KERNEL_RECORDS,
 		   .records = (uintptr_t)records, .capacity = sizeof(records));
 }
 

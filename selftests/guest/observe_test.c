@@ -6,7 +6,6 @@
 #include "lib/bare_client.h"
 #include "lib/sharing.h"
 
-#define ALL_RECORDS	((1U << POOLMEM_RECORD_TYPES) - 1)
 #define NOBODY		65534
 #define BY(how, what)	((struct poolmem_target){ .kind = POOLMEM_TARGET_##how, .value = (what) })
 
@@ -36,13 +35,14 @@ static int error_for(int fd, struct poolmem_target target)
 {
 	const int error = error_of(raw(fd, STATS, stats, .target = target));
 
-	require(error == error_of(raw(fd, REPORT, report, .types = ALL_RECORDS, .target = target)));
+	require(error == error_of(raw(fd, REPORT, report, .types = KERNEL_RECORDS,
+				      .target = target)));
 	return error;
 }
 
 static size_t take_report(int fd, int key, void *records, size_t capacity)
 {
-	return bare(fd, REPORT, report, .types = ALL_RECORDS, .target = BY(KEY, key),
+	return bare(fd, REPORT, report, .types = KERNEL_RECORDS, .target = BY(KEY, key),
 		    .records = (uintptr_t)records, .capacity = capacity).length;
 }
 
@@ -78,8 +78,12 @@ TEST_F(observe, bad_targets)
 	EXPECT_EQ(ENOENT, error_for(fd, BY(KEY, stranger)));
 	EXPECT_EQ(EACCES, error_of(raw(fd, TRIM, trim, .target = BY(KEY, self->key))));
 	EXPECT_EQ(EINVAL, error_of(raw(fd, LIST, report, .target = BY(KEY, self->key))));
-	EXPECT_EQ(EINVAL, error_of(raw(fd, REPORT, report, .types = ALL_RECORDS + 1,
+	EXPECT_EQ(EINVAL, error_of(raw(fd, REPORT, report, .types = 1U << POOLMEM_RECORD_TYPES,
 				       .target = BY(KEY, self->key))));
+	EXPECT_EQ(EOPNOTSUPP, error_of(raw(fd, REPORT, report, .types = 1U << POOLMEM_RECORD_NODE,
+					   .target = BY(KEY, self->key))));
+	EXPECT_EQ(EOPNOTSUPP, error_of(raw(fd, REPORT, report, .types = 1U << POOLMEM_RECORD_EDGE,
+					   .target = BY(KEY, self->key))));
 }
 
 static void look_as_nobody(int fd, uint64_t id, bool is_readable)
@@ -120,7 +124,7 @@ TEST_F(observe, a_report_is_written_whole_or_not_at_all)
 	EXPECT_EQ(length, take_report(self->observer, self->key, records, length));
 	EXPECT_EQ(pool_id(self->pool), ((struct poolmem_pool_record *)records)->id);
 	EXPECT_TRUE(is_all_zero(records + length, sizeof(records) - length));
-	EXPECT_EQ(EFAULT, error_of(raw(self->observer, REPORT, report, .types = ALL_RECORDS,
+	EXPECT_EQ(EFAULT, error_of(raw(self->observer, REPORT, report, .types = KERNEL_RECORDS,
 				       .target = BY(KEY, self->key), .capacity = length)));
 }
 
@@ -212,7 +216,7 @@ TEST_F(observe, only_what_was_never_freed_counts_as_reclaimed)
 	EXPECT_EQ(MIB + 4 * KIB + 64, stats_of(self->pool).reclaimed_bytes);
 }
 
-/* More edges than the census has room for at first, and all under one lock. */
+/* More references than the kernel has room for at first, and all under one lock. */
 TEST(a_parent_with_many_children_is_reported_whole)
 {
 	struct poolmem *pool = open_pool();

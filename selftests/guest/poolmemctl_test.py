@@ -399,6 +399,27 @@ def test_observing_changes_nothing():
     same(len(doc("list")["pools"]), 1)
 
 
+def test_an_unknown_kind_of_holder():
+    """A preloaded library makes the kernel seem to report each channel as a holder of kind 99."""
+    how = {"env": {"LD_PRELOAD": os.environ["BUILD"] + "/selftests/guest/poolmemctl/new_kind.so"}}
+    owner = client()
+    header, plane = owner.alloc(KIB), owner.alloc(2 * MIB)
+    owner.link(header, plane)
+    owner.free(plane)
+    owner.send(owner.channel(b"odd"), header)
+    same(doc("show", PATH)["other_holders"], [])
+    same(doc("show", PATH, **how)["other_holders"],
+         [{"kind": "kind-99", "id": 1, "name": "odd", "held_bytes": KIB,
+           "deep_bytes": 2 * MIB + KIB, "retained_bytes": 2 * MIB + KIB}])
+    for command in ["show", PATH], ["top", "-c1"]:
+        shows(lines(*command, **how), "^kind-99 1 odd 2.0 MiB 2.0 MiB 1.0 KiB$")
+    shows(lines("list", **how), '2.0 MiB kind-99 1 "odd"')
+    shows(lines("retained", PATH, **how), '^2.0 MiB 2.0 MiB 1.0 KiB kind-99 1 "odd"$')
+    shows(lines("why", PATH, plane, **how), "is kept by 1 holder", '^kind-99 1 "odd"$')
+    shows(ctl("retained", PATH, "--dot", **how), "kind-99 1 .*lightblue")
+    shows(ctl("metrics", **how), '^poolmem_holder_held_bytes.*kind="kind-99".* 1024$')
+
+
 def test_a_user_sees_only_readable_pools():
     os.chmod(DEVICE, 0o666)
     shows(ctl("list", **NOBODY), "No pools whose files you can read")

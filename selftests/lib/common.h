@@ -18,6 +18,9 @@
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
 
+/* Every record type that the REPORT ioctl takes. */
+#define KERNEL_RECORDS (((1U << POOLMEM_RECORD_TYPES) - 1) & ~POOLMEM_RECORDS_DERIVED)
+
 #define DEBUGFS "/sys/kernel/debug/poolmem"
 
 /* For helpers, threads and child processes, where the harness's assertions do not reach. */

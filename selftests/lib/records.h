@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A pool's graph, as the kernel reports it. */
+/* A pool's graph, as poolmem_report() gives it. */
 #ifndef SELFTESTS_RECORDS_H
 #define SELFTESTS_RECORDS_H
 
 #include "common.h"
-
-#define GRAPH_RECORDS (1U << POOLMEM_RECORD_NODE | 1U << POOLMEM_RECORD_EDGE)
 
 struct graph {
 	struct poolmem_node_record *nodes;	/* to free() */
@@ -16,7 +14,7 @@ struct graph {
 static inline struct graph graph_of(struct poolmem *pool)
 {
 	size_t length;
-	struct graph graph = { .nodes = poolmem_report(pool, GRAPH_RECORDS, &length) };
+	struct graph graph = { .nodes = poolmem_report(pool, POOLMEM_RECORDS_DERIVED, &length) };
 	const void *end = (void *)graph.nodes + length;
 
 	require(graph.nodes);

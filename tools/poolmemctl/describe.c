@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A pool, with its clients, channels and accounts, as a document. */
+/* A pool, with its holders and accounts, as a document. */
 
 #include "cgroup.h"
 #include "describe.h"
 #include "fields.h"
 #include "graph.h"
+#include "holder.h"
 
 struct json_object *describe_identity(const struct poolmem_pool_record *record)
 {
@@ -31,22 +32,11 @@ static struct json_object *describe_totals(const struct poolmem_pool_record *rec
 	return totals;
 }
 
-void put_owner(struct json_object *object, const struct poolmem_owner *owner)
-{
-	if (owner->pid)
-		put_number(object, "pid", owner->pid);
-	else
-		put(object, "pid", NULL);
-	put_text(object, "command", owner->command);
-	put_text(object, "label", owner->label);
-}
-
 static void put_graph_sizes(struct json_object *holder, struct graph *graph, uint32_t kind)
 {
-	const uint64_t id = get_number(holder, "id");
-	const uint32_t node = graph_find(graph, kind, id);
+	const uint32_t node = graph_find_holder(graph, kind, get_number(holder, "id"));
 
-	if (node == POOLMEM_NO_NODE || graph_node(graph, node)->id != id)
+	if (node == POOLMEM_NO_NODE)
 		return;
 	put_number(holder, "deep_bytes", graph_deep_bytes(graph, node));
 	put_number(holder, "retained_bytes", graph_node(graph, node)->retained_bytes);
@@ -59,7 +49,7 @@ static struct json_object *describe_client(const void *record, struct graph *gra
 	scoped_text cgroup = closed ? NULL : cgroup_of(client->owner.pid);
 	struct json_object *object = new_object();
 
-	put_text(object, "kind", "client");
+	put_kind(object, POOLMEM_NODE_CLIENT);
 	put_fields(object, client_fields, client);
 	put_graph_sizes(object, graph, POOLMEM_NODE_CLIENT);
 	put_text(object, "state", closed ? "closed" :
@@ -74,7 +64,7 @@ static struct json_object *describe_channel(const void *record, struct graph *gr
 	const struct poolmem_channel_record *channel = record;
 	struct json_object *object = new_object();
 
-	put_text(object, "kind", "channel");
+	put_kind(object, POOLMEM_NODE_CHANNEL);
 	put_fields(object, channel_fields, channel);
 	put_graph_sizes(object, graph, POOLMEM_NODE_CHANNEL);
 	put_flag(object, "drop_oldest", channel->flags & POOLMEM_CHANNEL_DROP_OLDEST);
@@ -96,40 +86,33 @@ static struct json_object *describe_account(const void *record,
 	return object;
 }
 
-uint64_t holder_bytes(const struct json_object *holder)
+/* Returns NULL for the kinds that have a record type, and so a list, of their own. */
+static struct json_object *describe_other(const void *record, struct graph *graph)
 {
-	const uint64_t direct = get_number(holder, "held_bytes") +
-				get_number(holder, "queued_bytes");
+	const struct poolmem_holder_record *holder = record;
+	struct json_object *object;
 
-	if (!strcmp(get_text(holder, "kind"), "account"))
-		return get_number(holder, "charged_bytes");
-	return (get(holder, "deep_bytes") ? get_number(holder, "deep_bytes") : direct) +
-	       get_number(holder, "cached_bytes") + get_number(holder, "reserved_bytes");
-}
-
-static int compare_holders(const void *left, const void *right)
-{
-	const struct json_object *a = *(void *const *)left, *b = *(void *const *)right;
-
-	return descending(holder_bytes(a), holder_bytes(b)) ?:
-	       descending(get_number(a, "retained_bytes"), get_number(b, "retained_bytes")) ?:
-	       descending(get_number(b, "id"), get_number(a, "id"));
-}
-
-void sort_holders(struct json_object *holders)
-{
-	json_object_array_sort(holders, compare_holders);
+	if (holder->kind == POOLMEM_NODE_CLIENT || holder->kind == POOLMEM_NODE_CHANNEL)
+		return NULL;
+	object = describe_holder(holder);
+	put_fields(object, holder_fields, holder);
+	put_graph_sizes(object, graph, holder->kind);
+	return object;
 }
 
 static struct json_object *describe_all(struct graph *graph, unsigned int type,
 					struct json_object *(*one)(const void *, struct graph *))
 {
-	const struct record_group *group = &graph->report->groups[type];
+	const struct pm_records *group = &graph->report->groups[type];
 	struct json_object *list = new_list();
 	uint32_t i;
 
-	for (i = 0; i < group->count; i++)
-		append(list, one(record_at(group, i), graph));
+	for (i = 0; i < group->count; i++) {
+		struct json_object *object = one(pm_record_at(group, i), graph);
+
+		if (object)
+			append(list, object);
+	}
 	sort_holders(list);
 	return list;
 }
@@ -143,6 +126,7 @@ struct json_object *describe_pool(const struct report *report)
 	put(pool, "totals", describe_totals(report_at(report, POOL, 0)));
 	put(pool, "clients", describe_all(&graph, POOLMEM_RECORD_CLIENT, describe_client));
 	put(pool, "channels", describe_all(&graph, POOLMEM_RECORD_CHANNEL, describe_channel));
+	put(pool, "other_holders", describe_all(&graph, POOLMEM_RECORD_HOLDER, describe_other));
 	put(pool, "accounts", describe_all(&graph, POOLMEM_RECORD_ACCOUNT, describe_account));
 	graph_free(&graph);
 	return pool;
@@ -152,16 +136,4 @@ char *pool_name(const struct json_object *pool)
 {
 	return formatted("%s%s", get(pool, "path") ? get_text(pool, "path") : "(anonymous)",
 			 get_number(pool, "deleted") ? " (deleted)" : "");
-}
-
-char *holder_name(const struct json_object *holder)
-{
-	const char *label = get_text(holder, get(holder, "command") ? "label" : "name");
-	scoped_text quoted = formatted(*label ? " \"%s\"" : "%s", label);
-
-	if (!get(holder, "command"))
-		return formatted("%s %s%s", get_text(holder, "kind"), get_text(holder, "id"),
-				 quoted);
-	return formatted("%s[%s]%s", get_text(holder, "command"),
-			 get(holder, "pid") ? get_text(holder, "pid") : "?", quoted);
 }

@@ -49,11 +49,16 @@ static int open_device(void)
 	fail(STATUS_FAILED, "cannot open %s: %m", POOLMEM_DEVICE);
 }
 
-int device_call(unsigned long command, void *argument)
+int device_fd(void)
 {
 	static int fd = -1;
 
 	if (fd < 0)
 		fd = open_device();
-	return TEMP_FAILURE_RETRY(ioctl(fd, command, argument)) < 0 ? -errno : 0;
+	return fd;
+}
+
+int device_call(unsigned long command, void *argument)
+{
+	return TEMP_FAILURE_RETRY(ioctl(device_fd(), command, argument)) < 0 ? -errno : 0;
 }

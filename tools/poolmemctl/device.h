@@ -4,7 +4,10 @@
 
 #include "base.h"
 
-/* Runs an ioctl on a client that never attaches. Returns 0 or a negative errno. */
+/* A client that never attaches. The program ends if the device will not open. */
+int device_fd(void);
+
+/* Runs an ioctl on that client. Returns 0 or a negative errno. */
 int device_call(unsigned long command, void *argument) __attribute__((warn_unused_result));
 
 #endif

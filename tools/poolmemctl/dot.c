@@ -13,7 +13,7 @@ static void print_node(const struct graph *graph, uint32_t node)
 	scoped_text label = text_for_dot(name);
 	const char *style = "";
 
-	if (node < graph->first_buffer)
+	if (graph_is_holder(graph, node))
 		style = ", style=\"rounded,filled\", fillcolor=lightblue";
 	else if (record->dominator == POOLMEM_NO_NODE)
 		style = ", style=filled, fillcolor=khaki, xlabel=shared";

@@ -70,6 +70,11 @@ const struct field channel_fields[] = {
 	{}
 };
 
+const struct field holder_fields[] = {
+	GAUGE(holder, held_bytes, "Memory held directly by a holder that is no client or channel."),
+	{}
+};
+
 const struct field account_fields[] = {
 	PLAIN(account, id),
 	PLAIN(account, parent),

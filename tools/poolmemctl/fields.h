@@ -14,6 +14,7 @@ struct field {
 
 /* Each ends with an empty entry. */
 extern const struct field pool_fields[], client_fields[], channel_fields[], account_fields[];
+extern const struct field holder_fields[];
 
 void put_fields(struct json_object *object, const struct field *fields, const void *record);
 

@@ -8,22 +8,31 @@
 
 static uint64_t own_bytes(const struct graph *graph, uint32_t node)
 {
-	return node < graph->first_buffer ? 0 : graph_node(graph, node)->shallow_bytes;
+	return graph_is_holder(graph, node) ? 0 : graph_node(graph, node)->shallow_bytes;
 }
 
 static void index_edges(struct graph *graph)
 {
 	uint32_t node, edge;
 
-	for (node = 0; node < graph->count; node++) {
-		const struct poolmem_node_record *record = graph_node(graph, node);
-
-		graph->first_buffer += record->kind != POOLMEM_NODE_BUFFER;
+	for (node = 0; node < graph->count; node++)
 		graph->vertices[node + 1].first_edge = graph->vertices[node].first_edge +
-						       record->edges;
-	}
+						       graph_node(graph, node)->edges;
 	for (edge = 0; edge < report_count(graph->report, EDGE); edge++)
 		graph->vertices[graph_edge_target(graph, edge)].holders++;
+}
+
+static void index_holders(struct graph *graph)
+{
+	uint32_t i;
+
+	for (i = 0; i < report_count(graph->report, HOLDER); i++) {
+		const struct poolmem_holder_record *holder = report_at(graph->report, HOLDER, i);
+		const uint32_t node = graph_find_holder(graph, holder->kind, holder->id);
+
+		if (node != POOLMEM_NO_NODE)
+			graph->vertices[node].holder = holder;
+	}
 }
 
 static void sort_topologically(struct graph *graph)
@@ -93,6 +102,7 @@ void graph_build(struct graph *graph, const struct report *report)
 		.stack = new_array(uint32_t, count),
 	};
 	index_edges(graph);
+	index_holders(graph);
 	sort_topologically(graph);
 	settle_simple_shapes(graph);
 }
@@ -151,4 +161,12 @@ uint32_t graph_find(const struct graph *graph, uint32_t kind, uint64_t id)
 			high = middle;
 	}
 	return low && graph_node(graph, low - 1)->kind == kind ? low - 1 : POOLMEM_NO_NODE;
+}
+
+uint32_t graph_find_holder(const struct graph *graph, uint32_t kind, uint64_t id)
+{
+	const uint32_t node = graph_find(graph, kind, id);
+
+	return node != POOLMEM_NO_NODE && graph_node(graph, node)->id == id ? node :
+									      POOLMEM_NO_NODE;
 }

@@ -11,11 +11,12 @@ static const struct subject {
 	const char *name;
 	const char *list;	/* its key in a pool; NULL for the pool itself */
 	const struct field *fields;
-	const char *labels[5];
+	const char *labels[6];
 } subjects[] = {
 	{ "pool", NULL, pool_fields, {} },
 	{ "client", "clients", client_fields, { "pid", "command", "label", "cgroup" } },
 	{ "channel", "channels", channel_fields, { "name" } },
+	{ "holder", "other_holders", holder_fields, { "kind", "pid", "command", "label", "name" } },
 	{ "account", "accounts", account_fields, { "command", "label" } },
 };
 

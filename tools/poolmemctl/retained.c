@@ -106,7 +106,7 @@ void run_retained(const struct options *options)
 	struct graph graph;
 	size_t count;
 
-	target_report(options->pool, HOLDER_RECORDS | GRAPH_RECORDS, &report);
+	target_report(options->pool, SUMMARY_RECORDS | GRAPH_RECORDS, &report);
 	graph_build(&graph, &report);
 	rows = tree_rows(&graph, &limits, &count);
 	if (option_given(options, OPTION_JSON))

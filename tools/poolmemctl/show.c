@@ -48,9 +48,8 @@ void run_show(const struct options *options)
 	} else {
 		print_pool_title(pool);
 		print_totals(get(pool, "totals"));
-		print_section(client_columns, get(pool, "clients"), options);
-		print_section(channel_columns, get(pool, "channels"), options);
-		print_section(account_columns, get(pool, "accounts"), options);
+		for (size_t i = 0; i < SECTIONS; i++)
+			print_section(sections[i].columns, get(pool, sections[i].key), options);
 	}
 	json_object_put(pools);
 }

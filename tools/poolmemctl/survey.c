@@ -12,10 +12,10 @@
 static int add_pool(struct json_object *pools, const struct poolmem_target *target, bool with_graph)
 {
 	struct report report;
-	int err = report_take(&report, target, HOLDER_RECORDS | (with_graph ? GRAPH_RECORDS : 0));
+	int err = report_take(&report, target, SUMMARY_RECORDS | (with_graph ? GRAPH_RECORDS : 0));
 
 	if (with_graph && (err == -ENOMEM || err == -EOVERFLOW))
-		err = report_take(&report, target, HOLDER_RECORDS);
+		err = report_take(&report, target, SUMMARY_RECORDS);
 	if (!err)
 		append(pools, describe_pool(&report));
 	report_free(&report);

@@ -5,22 +5,13 @@
 #include <time.h>
 
 #include "commands.h"
-#include "describe.h"
+#include "holder.h"
 #include "screen.h"
 #include "survey.h"
 #include "views.h"
 
 #define USUAL_ROWS	20
 #define TABLE_MARGIN	2	/* a blank line and the headings */
-
-static const struct section {
-	const char *key;
-	const struct column *columns;
-} sections[] = {
-	{ "clients", client_columns },
-	{ "channels", channel_columns },
-	{ "accounts", account_columns },
-};
 
 /* Gives each holder its growth since top first saw it, which @first_sizes remembers. */
 static void put_changes(const struct json_object *pools, struct json_object **first_sizes)
@@ -31,8 +22,9 @@ static void put_changes(const struct json_object *pools, struct json_object **fi
 	for_each_item(pool, pools) {
 		for (i = 0; i < ARRAY_SIZE(sections); i++) {
 			for_each_item(holder, get(pool, sections[i].key)) {
-				scoped_text key = formatted("%s %zu %s", get_text(pool, "id"), i,
-							     get_text(holder, "id"));
+				scoped_text key = formatted("%s %s %s", get_text(pool, "id"),
+							    get_text(holder, "kind"),
+							    get_text(holder, "id"));
 				const uint64_t now = holder_bytes(holder);
 				const uint64_t first = get(*first_sizes, key) ?
 						       get_number(*first_sizes, key) : now;

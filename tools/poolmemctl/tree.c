@@ -14,7 +14,7 @@ struct tree {
 
 static uint32_t parent_of(const struct tree *tree, uint32_t node)
 {
-	if (node == tree->shared || node < tree->graph->first_buffer)
+	if (node == tree->shared || graph_is_holder(tree->graph, node))
 		return tree->root;
 	return MIN(graph_node(tree->graph, node)->dominator, tree->shared);
 }

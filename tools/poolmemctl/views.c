@@ -2,6 +2,7 @@
 /* The tables that list, show and top share. A narrow screen cuts their last columns. */
 
 #include "describe.h"
+#include "holder.h"
 #include "target.h"
 #include "units.h"
 #include "views.h"
@@ -9,7 +10,7 @@
 #define ALWAYS(heading, key, cell)	{ heading, key, CELL_##cell, false }
 #define IF_ANY(heading, key, cell)	{ heading, key, CELL_##cell, true }
 
-const struct column client_columns[] = {
+static const struct column client_columns[] = {
 	IF_ANY("POOL", "pool", NUMBER),
 	ALWAYS("CLIENT", "id", NUMBER),
 	ALWAYS("PID", "pid", NUMBER),
@@ -27,7 +28,7 @@ const struct column client_columns[] = {
 	{}
 };
 
-const struct column channel_columns[] = {
+static const struct column channel_columns[] = {
 	IF_ANY("POOL", "pool", NUMBER),
 	ALWAYS("CHANNEL", "id", NUMBER),
 	ALWAYS("NAME", "name", TEXT),
@@ -44,7 +45,22 @@ const struct column channel_columns[] = {
 	{}
 };
 
-const struct column account_columns[] = {
+static const struct column other_holder_columns[] = {
+	IF_ANY("POOL", "pool", NUMBER),
+	ALWAYS("HOLDER", "kind", TEXT),
+	ALWAYS("ID", "id", NUMBER),
+	IF_ANY("PID", "pid", NUMBER),
+	IF_ANY("COMMAND", "command", TEXT),
+	IF_ANY("NAME", "name", TEXT),
+	ALWAYS("DEEP", "deep_bytes", SIZE),
+	IF_ANY("CHANGE", "change_bytes", CHANGE),
+	ALWAYS("RETAINED", "retained_bytes", SIZE),
+	ALWAYS("HELD", "held_bytes", SIZE),
+	IF_ANY("LABEL", "label", TEXT),
+	{}
+};
+
+static const struct column account_columns[] = {
 	IF_ANY("POOL", "pool", NUMBER),
 	ALWAYS("ACCOUNT", "id", NUMBER),
 	IF_ANY("INSIDE", "parent", NUMBER),
@@ -59,6 +75,13 @@ const struct column account_columns[] = {
 	ALWAYS("STATE", "state", TEXT),
 	ALWAYS("LABEL", "label", TEXT),
 	{}
+};
+
+const struct section sections[SECTIONS] = {
+	{ "clients", client_columns, true },
+	{ "channels", channel_columns, true },
+	{ "other_holders", other_holder_columns, true },
+	{ "accounts", account_columns, false },
 };
 
 static const struct column pool_columns[] = {
@@ -78,11 +101,16 @@ static const struct column pool_columns[] = {
 
 static void put_largest_holder(struct json_object *row, const struct json_object *pool)
 {
-	const struct json_object *client = json_object_array_get_idx(get(pool, "clients"), 0);
-	const struct json_object *channel = json_object_array_get_idx(get(pool, "channels"), 0);
-	const struct json_object *largest = holder_bytes(channel) > holder_bytes(client) ? channel :
-											   client;
+	const struct json_object *largest = NULL;
+	size_t i;
 
+	for (i = 0; i < SECTIONS; i++) {
+		const struct json_object *first =
+			json_object_array_get_idx(get(pool, sections[i].key), 0);
+
+		if (sections[i].has_holders && holder_bytes(first) > holder_bytes(largest))
+			largest = first;
+	}
 	if (holder_bytes(largest)) {
 		scoped_text name = holder_name(largest);
 		scoped_text text = formatted("%s %s", human(holder_bytes(largest)), name);

@@ -4,7 +4,15 @@
 
 #include "table.h"
 
-extern const struct column client_columns[], channel_columns[], account_columns[];
+/* One of the lists in a pool's document, and the table that shows it. */
+struct section {
+	const char *key;
+	const struct column *columns;
+	bool has_holders;
+};
+
+#define SECTIONS	4
+extern const struct section sections[SECTIONS];
 
 /* @pools is from survey_pools(). */
 void print_pools(FILE *out, const struct json_object *pools, uint64_t limit);

@@ -41,8 +41,8 @@ static struct json_object *describe_path(const struct paths *paths, uint64_t dep
 	return path;
 }
 
-static struct json_object *describe_holder(struct paths *paths, uint32_t node,
-					   const struct options *options, bool *chosen)
+static struct json_object *describe_holder_paths(struct paths *paths, uint32_t node,
+						 const struct options *options, bool *chosen)
 {
 	struct json_object *holder = describe_node(paths->graph, node), *list;
 	scoped_text name = node_name(paths->graph, node);
@@ -66,9 +66,10 @@ static struct json_object *describe_answer(struct graph *graph, uint32_t goal,
 	struct paths paths;
 
 	paths_count(&paths, graph, goal);
-	for (node = 0; node < graph->first_buffer; node++)
-		if (paths.counts[node] && count++ < option_limit(options, USUAL_HOLDERS))
-			append(holders, describe_holder(&paths, node, options, chosen));
+	for (node = 0; node < graph->count; node++)
+		if (graph_is_holder(graph, node) && paths.counts[node] &&
+		    count++ < option_limit(options, USUAL_HOLDERS))
+			append(holders, describe_holder_paths(&paths, node, options, chosen));
 	paths_free(&paths);
 
 	put_number(answer, "pool", graph_pool_id(graph));
@@ -133,7 +134,7 @@ void run_why(const struct options *options)
 		fail(STATUS_USAGE, "OFFSET is a number such as 8192 or 0x2000, not '%s'",
 		     options->offset);
 
-	target_report(options->pool, HOLDER_RECORDS | GRAPH_RECORDS, &report);
+	target_report(options->pool, SUMMARY_RECORDS | GRAPH_RECORDS, &report);
 	graph_build(&graph, &report);
 	chosen = new_array(bool, graph.count);
 	answer = describe_answer(&graph, find_buffer(&graph, offset), options, chosen);

@@ -222,6 +222,8 @@ static void build_report(struct call *call)
 {
 	build_list(call);
 	call->arg->report.types = below(1U << POOLMEM_RECORD_TYPES);
+	if (below(8))
+		call->arg->report.types &= KERNEL_RECORDS;
 	call->arg->report.target = some_target();
 }
 
@@ -349,7 +351,7 @@ static const struct command {
 	COMMAND(STATS, stats, 6, build_stats, NULL, EBADF, EISDIR, ENODEV, ENOENT, EPERM),
 	COMMAND(TRIM, trim, 2, build_trim, NULL, EBADF, EISDIR, ENODEV, ENOENT, EPERM),
 	COMMAND(REPORT, report, 3, build_report, learn_report,
-		EBADF, EISDIR, ENODEV, ENOENT, EPERM, EOVERFLOW),
+		EBADF, EISDIR, ENODEV, ENOENT, EPERM, EOVERFLOW, EOPNOTSUPP),
 	COMMAND(LIST, report, 2, build_list, learn_report, EOVERFLOW),
 };
 

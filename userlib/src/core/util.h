@@ -15,6 +15,9 @@
 #define likely(condition)	__builtin_expect(!!(condition), 1)
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)
 
+/* For qsort(): -1, 0 or 1. */
+#define PM_COMPARE(a, b)	(((a) > (b)) - ((a) < (b)))
+
 #define load_relaxed(place)		__atomic_load_n(place, __ATOMIC_RELAXED)
 #define load_acquire(place)		__atomic_load_n(place, __ATOMIC_ACQUIRE)
 #define store_relaxed(place, value)	__atomic_store_n(place, value, __ATOMIC_RELAXED)

@@ -8,8 +8,6 @@
 #include "leaks.h"
 #include "tracker.h"
 
-#define COMPARE(a, b)	(((a) > (b)) - ((a) < (b)))
-
 struct snapshot {
 	struct snapshot *next;
 	uint64_t pool_id, taken_ns, bytes;
@@ -61,22 +59,22 @@ static struct snapshot *take_snapshot(const struct poolmem *pool)
 
 static int compare_origins(const struct pm_held *a, const struct pm_held *b)
 {
-	return COMPARE((uintptr_t)a->trace, (uintptr_t)b->trace) ?:
-	       COMPARE(a->is_inherited, b->is_inherited);
+	return PM_COMPARE((uintptr_t)a->trace, (uintptr_t)b->trace) ?:
+	       PM_COMPARE(a->is_inherited, b->is_inherited);
 }
 
 static int by_origin_then_age(const void *left, const void *right)
 {
 	const struct pm_held *a = left, *b = right;
 
-	return compare_origins(a, b) ?: COMPARE(a->since_ns, b->since_ns);
+	return compare_origins(a, b) ?: PM_COMPARE(a->since_ns, b->since_ns);
 }
 
 static int largest_first(const void *left, const void *right)
 {
 	const struct group *a = left, *b = right;
 
-	return COMPARE(b->bytes, a->bytes) ?: COMPARE(a->buffers->since_ns, b->buffers->since_ns);
+	return PM_COMPARE(b->bytes, a->bytes) ?: PM_COMPARE(a->buffers->since_ns, b->buffers->since_ns);
 }
 
 /* @groups is zeroed, and has room for one for each buffer. Returns how many there are. */
