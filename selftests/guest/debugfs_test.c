@@ -185,14 +185,18 @@ TEST_F(scene, clients_and_accounts)
 
 TEST_F(scene, channels_holders_and_check)
 {
+	const pid_t pid = getpid();
+
 	EXPECT_TABLE("channels",
 		     "channel senders receivers depth queued bytes sent received dropped name\n"
 		     "1 1 0 5 1 32 1 0 0 \"frames\"\n");
 	EXPECT_TABLE("holders",
-		     "holder id_or_offset shallow retained\n"
-		     "client 1 %ju %ju\nclient 2 0 0\nclient 3 16777216 16777216\n"
-		     "channel 1 32 32\nbuffer 0x1000000 20971520 20971520\n",
-		     (uintmax_t)FIRST_HOLDS, (uintmax_t)FIRST_HOLDS);
+		     "holder id held pid command label\n"
+		     "client 1 %ju %d \"scene\" \"first\"\n"
+		     "channel 1 32 0 \"\" \"frames\"\n"
+		     "client 2 0 %d \"scene\" \"second\"\n"
+		     "client 3 16777216 %d \"scene\" \"third\"\n",
+		     (uintmax_t)FIRST_HOLDS, pid, pid, pid);
 	EXPECT_TABLE("check", "structure: ok\nbalance: ok\n");
 }
 
@@ -215,7 +219,7 @@ TEST_F(scene, a_label_stays_text)
 TEST_F(scene, rows_are_as_wide_as_their_heading)
 {
 	static const char * const names[] = {
-		"arenas", "lists", "chunks", "huge", "slabs", "holders",
+		"arenas", "lists", "chunks", "huge", "slabs",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
