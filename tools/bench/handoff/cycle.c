@@ -55,7 +55,7 @@ void play_page_reader(struct party *party)
 	size_t count, i;
 
 	for (;;) {
-		count = await_parcels(party, parcels, transport_batch);
+		count = transport_receive(party->port, parcels, transport_batch);
 		for (i = 0; i < count; i++) {
 			if (*(char *)parcels[i].data == LAST)
 				return;

@@ -203,7 +203,8 @@ static void read_arguments(char **argv)
 		sizes[i] = log_uniform(least, most);
 
 	common_wiring = (struct wiring){
-		.largest = most,
+		.least = least,
+		.most = most,
 		.depth = scenario->depth,
 		.run = getpid(),
 		.blocking = scenario->blocking,

@@ -74,6 +74,7 @@ static inline uint64_t read_stamp(const struct parcel *parcel)
 	uint64_t sum = 0;
 	int i;
 
+#pragma GCC unroll 8
 	for (i = 0; i < LINE_WORDS; i++)
 		sum += line[i];
 	return sum / LINE_WORDS;
@@ -89,16 +90,6 @@ static inline uint64_t read_and_release(struct party *party, const struct parcel
 	return stamp;
 }
 
-static inline size_t await_parcels(struct party *party, struct parcel *parcels, size_t most)
-{
-	size_t count;
-
-	do {
-		count = transport_receive(party->port, parcels, most);
-	} while (!count);
-	return count;
-}
-
 static inline void send_one(struct party *party, uint64_t stamp)
 {
 	struct parcel parcel;
@@ -111,7 +102,7 @@ static inline uint64_t receive_one(struct party *party)
 {
 	struct parcel parcel;
 
-	await_parcels(party, &parcel, 1);
+	transport_receive(party->port, &parcel, 1);
 	return read_and_release(party, &parcel);
 }
 

@@ -47,7 +47,7 @@ void play_forwarder(struct party *party)
 	uint64_t stamp;
 
 	do {
-		await_parcels(party, &parcel, 1);
+		transport_receive(party->port, &parcel, 1);
 		stamp = read_stamp(&parcel);
 		transport_send(party->port, &parcel, 1);
 	} while (stamp != LAST);
@@ -60,7 +60,7 @@ void play_sink(struct party *party)
 	size_t count, i;
 
 	while (senders) {
-		count = await_parcels(party, parcels, party->batch);
+		count = transport_receive(party->port, parcels, party->batch);
 		for (i = 0; i < count; i++)
 			senders -= read_and_release(party, &parcels[i]) == LAST;
 	}

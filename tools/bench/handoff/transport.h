@@ -24,7 +24,7 @@ struct parcel {
 };
 
 struct wiring {
-	size_t largest;		/* bytes in a parcel */
+	size_t least, most;	/* bytes in a parcel */
 	size_t depth;		/* parcels that a queue must be able to hold */
 	int run;		/* unique on the machine, for transports that meet by name */
 	int party;
@@ -50,7 +50,7 @@ void transport_get(struct port *port, struct parcel *parcel, size_t size);
 /* Waits while the queue is full. */
 void transport_send(struct port *port, const struct parcel *parcels, size_t count);
 
-/* Returns how many there were, up to @count. */
+/* Waits for one, and returns how many there were, up to @count. */
 size_t transport_receive(struct port *port, struct parcel *parcels, size_t count);
 void transport_release(struct port *port, const struct parcel *parcel);
 

@@ -110,10 +110,8 @@ size_t transport_receive(struct port *port, struct parcel *parcels, size_t count
 	struct envelope envelope = {};
 	const struct cmsghdr *rights = prepare(&envelope);
 
-	if (recvmsg(port->socket, &envelope.header, port->receive_flags) <= 0) {
+	while (recvmsg(port->socket, &envelope.header, port->receive_flags) < 0)
 		must(errno == EAGAIN);
-		return 0;
-	}
 	parcels->size = envelope.size;
 	memcpy(&parcels->handle, CMSG_DATA(rights), sizeof(int));
 	map(parcels, PROT_READ);

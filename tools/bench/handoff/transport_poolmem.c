@@ -79,11 +79,12 @@ void transport_send(struct port *port, const struct parcel *parcels, size_t coun
 size_t transport_receive(struct port *port, struct parcel *parcels, size_t count)
 {
 	struct poolmem_message messages[MAX_BATCH];
-	const ssize_t received = poolmem_recv(port->pool, port->in, messages, count,
-					      port->receive_flags);
-	ssize_t i;
+	ssize_t received, i;
 
-	must(received > 0 || (received < 0 && errno == EAGAIN));
+	do {
+		received = poolmem_recv(port->pool, port->in, messages, count, port->receive_flags);
+	} while (received < 0 && errno == EAGAIN);
+	must(received > 0);
 	for (i = 0; i < received; i++)
 		parcels[i] = (struct parcel){ messages[i].buffer, messages[i].length, 0 };
 	return i;

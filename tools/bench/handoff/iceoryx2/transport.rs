@@ -30,7 +30,8 @@ pub struct Parcel {
 
 #[repr(C)]
 pub struct Wiring {
-    largest: usize,
+    least: usize,
+    most: usize,
     depth: usize,
     run: c_int,
     party: c_int,
@@ -101,15 +102,18 @@ struct Receiver {
     sample: Option<Sample<Ipc, [u8], ()>>,
     subscriber: Subscriber<Ipc, [u8], ()>,
     listener: Option<Listener<Ipc>>,
+    /// Spares reading the sample's header, which is another cache line, as a fixed type would.
+    only_size: Option<usize>,
 }
 
 impl Receiver {
-    fn new(queue: Queue) -> Outcome<Self> {
+    fn new(queue: Queue, wiring: &Wiring) -> Outcome<Self> {
         let listener = queue.events.map(|it| it.listener_builder().create());
         Ok(Self {
             sample: None,
             subscriber: queue.samples.subscriber_builder().create()?,
             listener: listener.transpose()?,
+            only_size: (wiring.least == wiring.most).then_some(wiring.most),
         })
     }
 }
@@ -123,18 +127,23 @@ pub struct Port {
 
 impl Port {
     fn new(wiring: &Wiring) -> Outcome<Self> {
+        // Each receive scans this buffer, and by default it has room for 128 dead publishers.
+        let mut config = Config::default();
+        let defaults = &mut config.defaults.publish_subscribe;
+        defaults.subscriber_expired_connection_buffer = 1;
+
         let node = NodeBuilder::new()
-            .config(&Config::default())
+            .config(&config)
             .signal_handling_mode(SignalHandlingMode::Disabled)
             .create::<Ipc>()?;
         let open = |number| Queue::open(&node, wiring, number);
         let sender = match wiring.output {
             NO_QUEUE => None,
-            number => Some(Sender::new(open(number)?, wiring.largest)?),
+            number => Some(Sender::new(open(number)?, wiring.most)?),
         };
         let receiver = match wiring.input {
             NO_QUEUE => None,
-            number => Some(Receiver::new(open(number)?)?),
+            number => Some(Receiver::new(open(number)?, wiring)?),
         };
         Ok(Self {
             sender,
@@ -202,21 +211,22 @@ pub extern "C" fn transport_receive(
     _count: usize,
 ) -> usize {
     let receiver = port.receiver();
+    let sample = loop {
+        if let Some(sample) = receiver.subscriber.receive().expect("cannot receive") {
+            break sample;
+        }
+        if let Some(listener) = &receiver.listener {
+            listener.blocking_wait(|_| ()).expect("cannot wait");
+        }
+    };
 
-    if let Some(sample) = receiver.subscriber.receive().expect("cannot receive") {
-        let payload = receiver.sample.insert(sample).payload();
-
-        parcel.write(Parcel {
-            data: payload.as_ptr().cast_mut(),
-            size: payload.len(),
-            handle: 0,
-        });
-        return 1;
-    }
-    if let Some(listener) = &receiver.listener {
-        listener.blocking_wait(|_| ()).expect("cannot wait");
-    }
-    0
+    parcel.write(Parcel {
+        data: sample.as_ptr().cast_mut(),
+        size: receiver.only_size.unwrap_or_else(|| sample.len()),
+        handle: 0,
+    });
+    receiver.sample = Some(sample);
+    1
 }
 
 #[unsafe(no_mangle)]
