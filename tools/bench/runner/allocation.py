@@ -65,7 +65,8 @@ def compete(setting: Setting, peers: list[str], draw: Draw) -> Result:
             for peer in order:
                 print(file=processes[peer].stdin, flush=True)
                 turns[peer].append(read_figure(processes[peer], "each"))
-        return Result(draw, turns, {peer: finish(processes[peer])["MiB"] for peer in peers})
+        mib = {peer: finish(processes[peer])["MiB"] for peer in peers}
+    return Result(draw, turns, mib)
 
 
 def show(title: str, peers: list[str], results: dict[Workload, Result]) -> None:
@@ -84,7 +85,7 @@ def judge(results: Results, beside_pools: dict[Workload, Result]) -> Verdicts:
                          min(statistics.geometric_mean(result.lead(peer) for result in seed)
                              for seed in by_seed), 2)
         for peer in OTHER_POOLS:
-            verdicts.add(f"speed over {peer}, geometric mean of the first {len(MAIN)}",
+            verdicts.add(f"speed over {peer}, geometric mean of the draws shown",
                          statistics.geometric_mean(result.lead(peer)
                                                    for result in beside_pools.values()), 10)
     for workload, seeds in results.items():
