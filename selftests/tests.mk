@@ -9,6 +9,7 @@ PARALLEL = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
 KSELFTESTS := $(patsubst %.c,$(B)/%,$(wildcard selftests/guest/*_test.c))
 KSELFTEST_HELPERS := $(patsubst %.c,$(B)/%.o,$(wildcard selftests/lib/*.c))
+KSELFTEST_LIBS = -luring
 GUEST_TESTS += $(KSELFTESTS) $(wildcard selftests/guest/*_test.sh selftests/guest/*_test.py)
 
 $(KSELFTESTS:=.o) $(KSELFTEST_HELPERS): $(B)/%.o: %.c | $(KSELFTEST_DIR)
@@ -17,7 +18,7 @@ $(KSELFTESTS:=.o) $(KSELFTEST_HELPERS): $(B)/%.o: %.c | $(KSELFTEST_DIR)
 
 $(KSELFTESTS): %: %.o $(KSELFTEST_HELPERS) $(B)/libpoolmem.a
 	$(call quiet,LD) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
-		$(LDLIBS) -luring -pthread
+		$(LDLIBS) $(KSELFTEST_LIBS) -pthread
 
 -include $(KSELFTESTS:=.d) $(KSELFTEST_HELPERS:.o=.d)
 

@@ -97,6 +97,9 @@ TEST(a_bad_value_is_named_once)
 
 TEST(groups_by_stack_largest_first)
 {
+#ifndef __GLIBC__
+	SKIP(return, "without glibc, a call stack has only its innermost frame");
+#endif
 	open_with("all");
 	EXPECT_EQ(0, report());
 	leak(5, 100);

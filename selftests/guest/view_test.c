@@ -250,4 +250,55 @@ TEST(a_segment_owns_one_reference)
 	EXPECT_EQ(EINVAL, error_of(poolmem_segment_adopt(&segment, pool, buffer, 64, NULL)));
 }
 
+static void wipe_and_count(void *memory, size_t size, void *calls)
+{
+	memset(memory, 0xff, size);
+	++*(int *)calls;
+}
+
+static bool is_mapped(void *page)
+{
+	return !msync(page, 1, MS_ASYNC);
+}
+
+TEST(segments_and_views_may_outlive_their_handle)
+{
+	struct poolmem *host = open_pool(.budget = BUDGET);
+	struct poolmem *pool = poolmem_accept(poolmem_invite(host, O_RDWR, NULL), NULL);
+	int calls = 0;
+	const struct poolmem_segment_options options = {
+		.cleanup = wipe_and_count, .owner = &calls,
+	};
+	struct poolmem_segment segment, slice;
+	struct poolmem_output output, unused;
+	void *base = poolmem_base(pool), *all;
+
+	ASSERT_EQ(0, poolmem_segment_alloc(&segment, pool, KIB, &options));
+	ASSERT_EQ(0, poolmem_segment_slice(&slice, &segment, 8, 8, 0));
+	ASSERT_EQ(0, poolmem_output_init(&output, pool, 16));
+	ASSERT_EQ(0, poolmem_output_init(&unused, pool, 16));
+	ASSERT_EQ(0, poolmem_output_write(&output, "0123456789abcdef", 16));
+	poolmem_close(pool);
+	EXPECT_TRUE(eventually(!stats_of(host).used_bytes));
+
+	/* The memory has a new owner, which nothing below may disturb. */
+	all = poolmem_alloc(host, BUDGET);
+	ASSERT_EQ(poolmem_base(host), all);
+	fill_pattern(all, BUDGET, 1);
+
+	EXPECT_EQ(EBADF, error_of(poolmem_output_write(&output, "x", 1)));
+	EXPECT_EQ(0, poolmem_output_free(&output));
+	EXPECT_EQ(0, poolmem_segment_free(&segment));
+	EXPECT_EQ(0, poolmem_segment_put_u64(&slice, 0, UINT64_MAX));
+	EXPECT_EQ(0, poolmem_segment_free(&slice));
+	EXPECT_EQ(1, calls);
+	EXPECT_TRUE(has_pattern(all, BUDGET, 1));
+
+	EXPECT_EQ(EBADF, error_of(poolmem_output_write(&unused, "x", 1)));
+	EXPECT_TRUE(is_mapped(base));
+	EXPECT_EQ(0, poolmem_output_free(&unused));
+	EXPECT_FALSE(is_mapped(base));
+	poolmem_close(host);
+}
+
 TEST_HARNESS_MAIN

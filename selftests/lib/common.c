@@ -103,7 +103,8 @@ int wait_for(pid_t pid)
 {
 	int status;
 
-	require(TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid);
+	while (waitpid(pid, &status, 0) != pid)
+		require(errno == EINTR);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

@@ -33,12 +33,13 @@ struct poolmem;
 #define POOLMEM_NO_TRIM		(1U << 1)	/* never give RAM back */
 #define POOLMEM_PREALLOCATE	(1U << 2)	/* get all RAM now, and never give it back */
 #define POOLMEM_NO_CACHE	(1U << 16)	/* this handle uses no thread caches */
+#define POOLMEM_NO_INHERIT	(1U << 17)	/* a fork's child gets nothing of this handle */
 
 struct poolmem_options {
 	/* These count only if the call creates the pool. */
 	uint64_t budget;	/* default: half of the RAM that the caller may use */
 	uint64_t range;		/* address space; default: a multiple of the budget */
-	uint32_t flags;		/* POOLMEM_NO_CACHE always counts */
+	uint32_t flags;		/* POOLMEM_NO_CACHE and POOLMEM_NO_INHERIT always count */
 	uint32_t arenas;	/* default: twice the CPUs */
 	uint32_t mode;		/* of a new file, whatever the umask; default: 0600 */
 
@@ -66,7 +67,10 @@ struct poolmem_invite_options {
 /* flags: O_RDWR or O_RDONLY. Returns a close-on-exec descriptor for poolmem_accept(). */
 int poolmem_invite(struct poolmem *pool, int flags, const struct poolmem_invite_options *options);
 
-/* On success the handle owns the descriptor. Of the options, label and POOLMEM_NO_CACHE count. */
+/*
+ * On success the handle owns the descriptor. Of the options, only label, POOLMEM_NO_CACHE and
+ * POOLMEM_NO_INHERIT count.
+ */
 struct poolmem *poolmem_accept(int invitation, const struct poolmem_options *options);
 
 /* Buffers */

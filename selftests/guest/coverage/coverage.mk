@@ -11,7 +11,7 @@ coverage: setup-vm setup-test ## measure the lines that the guest tests, or TEST
 ifeq ($(POOLMEM_COVERAGE),1)
 export POOLMEM_COVERAGE
 override LDFLAGS += --coverage
-$(B)/userlib/src/%.o: LIB_CFLAGS += -O0 --coverage -fprofile-update=atomic
+$(B)/userlib/%.o: LIB_CFLAGS += -O0 --coverage -fprofile-update=atomic
 $(B)/libpoolmem.a: $(B)/selftests/guest/coverage/exit.o
 
 $(B)/selftests/guest/coverage/exit.o: selftests/guest/coverage/exit.c

@@ -355,6 +355,16 @@ static void clean_mapping_where_a_pool_was(void)
 	munmap(again, MIB);
 }
 
+static void clean_segment_free_after_close(void)
+{
+	struct poolmem_segment segment;
+
+	require(!poolmem_segment_alloc(&segment, pool, 100, NULL));
+	poolmem_close(pool);
+	pool = NULL;
+	require(!poolmem_segment_free(&segment));
+}
+
 static void run(const char *name, void (*scenario)(void))
 {
 	const unsigned int before = reports;
@@ -386,6 +396,7 @@ int main(void)
 	RUN(clean_threads);
 	RUN(clean_raw_ioctls);
 	RUN(clean_mapping_where_a_pool_was);
+	RUN(clean_segment_free_after_close);
 	RUN(use_after_free);
 	RUN(use_after_free_in_a_shared_pool);
 	RUN(use_after_free_and_another_allocation);

@@ -64,7 +64,7 @@ struct poolmem_segment_options {
 	uint64_t spare[4];
 };
 
-/* A new buffer. Its pool must stay open until the segment and its slices are freed. */
+/* A new buffer. If the pool is closed first, the contents are lost but freeing is safe. */
 int poolmem_segment_alloc(struct poolmem_segment *segment, struct poolmem *pool, size_t size,
 			  const struct poolmem_segment_options *options);
 

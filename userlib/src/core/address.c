@@ -44,5 +44,5 @@ int poolmem_fd(const struct poolmem *pool)
 {
 	/* With the descriptor, the caller can invite or wait without the library's knowledge. */
 	pm_notify(pool, PM_EVENT_SHARE);
-	return pool->fd;
+	return pool->fd >= 0 ? pool->fd : pm_fail(EBADF);
 }

@@ -7,13 +7,15 @@
 #include <unistd.h>
 
 #include "cache.h"
+#include "client.h"
+#include "thread_exit.h"
 
 #define CALLS_BETWEEN_RETRIES	4096
 
-__thread struct pm_thread pm_thread __attribute__((tls_model("initial-exec")));
+__thread struct pm_thread pm_thread;
 
-static pthread_key_t exit_key;
-static bool has_exit_key;
+/* The caches of closed handles, until their threads free them. Under the lock. */
+static struct pm_list closed_caches;
 
 static void destroy_in_kernel(const struct poolmem *pool, uint32_t id)
 {
@@ -35,13 +37,14 @@ static void unmap_area(struct pm_cache *cache)
 static void detach(struct pm_cache *cache)
 {
 	unmap_area(cache);
-	LIST_REMOVE(cache, of_pool);
+	pm_list_remove(&cache->link);
+	pm_list_add(&closed_caches, &cache->link);
 	store_relaxed(&cache->pool, NULL);
 }
 
 static void release_area(struct pm_cache *cache)
 {
-	if (cache->id)
+	if (cache->id && pm_client_check(cache->pool))
 		destroy_in_kernel(cache->pool, cache->id);
 	unmap_area(cache);
 }
@@ -55,12 +58,13 @@ static void free_detached(void)
 			link = &cache->next_of_thread;
 		} else {
 			*link = cache->next_of_thread;
+			pm_list_remove(&cache->link);
 			free(cache);
 		}
 	}
 }
 
-static void on_thread_exit(void *unused __attribute__((unused)))
+static void on_thread_exit(void)
 {
 	struct pm_cache *cache;
 
@@ -76,9 +80,30 @@ static void on_thread_exit(void *unused __attribute__((unused)))
 	pm_lock_leave();
 }
 
-static void __attribute__((constructor(101))) create_exit_key(void)
+static void free_list(struct pm_list *caches)
 {
-	has_exit_key = !pthread_key_create(&exit_key, on_thread_exit);
+	struct pm_cache *cache;
+
+	pm_list_for_each(cache, caches, link)
+		free(cache);
+	caches->first = NULL;
+}
+
+/* Threads outlive a plugin, and must not call into it when they exit. */
+static void __attribute__((destructor(101))) on_unload(void)
+{
+	struct pm_cache *cache;
+
+	if (!pm_is_in_plugin())
+		return;
+
+	if (pm_lock_enter_if_unused()) {
+		pm_list_for_each(cache, &closed_caches, link)
+			cache->thread->caches = NULL;
+		free_list(&closed_caches);
+		pm_lock_leave();
+	}
+	pm_thread_exit_cancel_all();
 }
 
 static void map_area(struct pm_cache *cache)
@@ -106,7 +131,7 @@ static struct pm_cache *add_cache(struct poolmem *pool)
 {
 	struct pm_cache *cache;
 
-	if (pthread_setspecific(exit_key, &pm_thread))
+	if (!pm_thread_exit_register(on_thread_exit))
 		return NULL;
 	cache = calloc(1, sizeof(*cache));
 	if (!cache)
@@ -117,7 +142,7 @@ static struct pm_cache *add_cache(struct poolmem *pool)
 	cache->thread = &pm_thread;
 	cache->next_of_thread = pm_thread.caches;
 	pm_thread.caches = cache;
-	LIST_INSERT_HEAD(&pool->caches, cache, of_pool);
+	pm_list_add(&pool->caches, &cache->link);
 	return cache;
 }
 
@@ -137,8 +162,7 @@ static struct pm_cache *find_or_create(struct poolmem *pool)
 
 	if (likely(cache && cache->area))
 		return cache;
-	if (!pool->uses_caches || !has_exit_key || pm_thread.is_exiting ||
-	    (cache && --cache->retry_in))
+	if (!pool->uses_caches || pm_thread.is_exiting || (cache && --cache->retry_in))
 		return NULL;
 
 	saved_errno = errno;
@@ -214,22 +238,21 @@ void pm_cache_retire(struct pm_cache *cache)
 
 void pm_cache_close_all(struct poolmem *pool)
 {
-	while (!LIST_EMPTY(&pool->caches))
-		detach(LIST_FIRST(&pool->caches));
+	struct pm_cache *cache;
+
+	pm_list_for_each(cache, &pool->caches, link)
+		detach(cache);
 	free_detached();
 }
 
-void pm_cache_forget_all(struct poolmem *pool)
+void pm_cache_forget_all(void)
 {
-	struct pm_cache *cache, *next;
+	struct poolmem *pool;
 
-	for (cache = LIST_FIRST(&pool->caches); cache; cache = next) {
-		next = LIST_NEXT(cache, of_pool);
-		cache->pool = NULL;
-		if (cache->thread != &pm_thread)
-			free(cache);
-	}
-	LIST_INIT(&pool->caches);
+	pm_list_for_each(pool, &pm_handles, handles)
+		free_list(&pool->caches);
+	free_list(&closed_caches);
 	pm_thread.pool = NULL;
-	free_detached();
+	pm_thread.caches = NULL;
+	pm_thread_exit_reset();
 }

@@ -15,9 +15,10 @@ struct pm_cache {
 	struct pm_thread *thread;
 	struct pm_cache *next_of_thread;
 
-	LIST_ENTRY(pm_cache) of_pool;
+	struct pm_link link;			/* among its handle's caches, or the closed */
 };
 
+/* fast.c relies on @pool being first. */
 struct pm_thread {
 	const struct poolmem *pool;		/* the handle that the fast path serves */
 	struct poolmem_cache_area *area;	/* that handle's cache */
@@ -25,7 +26,8 @@ struct pm_thread {
 	bool is_exiting;
 };
 
-extern __thread struct pm_thread pm_thread __attribute__((tls_model("initial-exec")));
+/* lib.mk chooses how thread-local data is reached, which differs between the two libraries. */
+extern __thread struct pm_thread pm_thread;
 
 /*
  * Returns the calling thread's cache, which is created on first use, or NULL if it cannot have
@@ -51,8 +53,8 @@ void pm_cache_retire(struct pm_cache *cache);
 /* Unmaps every thread's cache of a handle that is being closed. Needs the lock. */
 void pm_cache_close_all(struct poolmem *pool);
 
-/* Likewise in a fork's child, which inherits neither the mappings nor the other threads. */
-void pm_cache_forget_all(struct poolmem *pool);
+/* Frees all caches in a fork's child, which inherits neither their areas nor their threads. */
+void pm_cache_forget_all(void);
 
 #pragma GCC visibility pop
 

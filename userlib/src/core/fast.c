@@ -17,32 +17,33 @@ static __attribute__((noinline, cold)) int sync_after_free(struct poolmem *pool)
 	return 0;
 }
 
-__attribute__((aligned(64))) void *poolmem_alloc(struct poolmem *pool, size_t size)
+/* A handle with hooks never gets here, so the slow path has no use for the caller's address. */
+static inline __attribute__((always_inline)) void *
+alloc_from(struct poolmem *pool, size_t size, struct poolmem_cache_area *area)
 {
-	struct poolmem_cache_area *area = pm_thread.area;
 	uintptr_t offset;
 	size_t class;
 
-	if (unlikely(load_relaxed(&pm_thread.pool) != pool || size - 1 >= POOLMEM_CHUNK_SIZE))
-		return pm_alloc_slowly(pool, size, PM_CALLER);
+	if (unlikely(size - 1 >= POOLMEM_CHUNK_SIZE))
+		return pm_alloc_slowly(pool, size, NULL);
 
 	class = pool->class_of[pm_size_cell(size)];
 	pm_stacks_enter(area);
 	if (unlikely(!pm_stacks_pop(pool, area, class, &offset))) {
 		pm_stacks_leave(area);
-		return pm_alloc_slowly(pool, size, PM_CALLER);
+		return pm_alloc_slowly(pool, size, NULL);
 	}
 	if (unlikely(pm_stacks_leave(area)))
 		return sync_after_alloc(pool, pool->base + offset);
 	return pool->base + offset;
 }
 
-__attribute__((aligned(64))) int poolmem_free(struct poolmem *pool, void *buffer)
+static inline __attribute__((always_inline)) int
+free_to(struct poolmem *pool, void *buffer, struct poolmem_cache_area *area)
 {
-	struct poolmem_cache_area *area = pm_thread.area;
 	const uintptr_t offset = pm_offset(pool, buffer);
 
-	if (unlikely(load_relaxed(&pm_thread.pool) != pool || !pm_is_covered(pool, offset)))
+	if (unlikely(!pm_is_covered(pool, offset)))
 		return pm_free_slowly(pool, buffer);
 
 	pm_stacks_enter(area);
@@ -53,4 +54,86 @@ __attribute__((aligned(64))) int poolmem_free(struct poolmem *pool, void *buffer
 	if (unlikely(pm_stacks_leave(area)))
 		return sync_after_free(pool);
 	return 0;
+}
+
+#if defined(PM_SHARED) || !defined(__x86_64__) || !defined(__LP64__) || \
+	!defined(__GCC_ASM_FLAG_OUTPUTS__)
+
+static inline bool thread_serves(const struct poolmem *pool,
+				 struct poolmem_cache_area **area)
+{
+	*area = pm_thread.area;
+	return load_relaxed(&pm_thread.pool) == pool;
+}
+
+#define alloc_unmatched	pm_alloc_slowly
+#define free_unmatched	pm_free_slowly
+
+#else
+
+/*
+ * The static library may end up in a plugin, so the compiler reaches pm_thread through a call to
+ * __tls_get_addr(). In an executable the linker removes the call, but not the register saves
+ * around it. There, however, pm_thread is at a fixed offset from %fs, so use that directly.
+ *
+ * In a plugin the offset stays 0. The ABI puts the thread pointer itself at %fs:0, and that equals
+ * no handle. So a plugin always takes the unmatched branch, which looks at the real pm_thread.
+ */
+static uintptr_t thread_offset;
+
+static inline bool thread_serves(const struct poolmem *pool,
+				 struct poolmem_cache_area **area)
+{
+	bool serves;
+
+	__asm__ volatile("mov %%fs:%c[at](%[thread]), %[area]; cmp %%fs:(%[thread]), %[pool]"
+			 : [area] "=&r"(*area), "=@cce"(serves)
+			 : [thread] "r"(thread_offset), [pool] "r"(pool),
+			   [at] "i"(offsetof(struct pm_thread, area))
+			 : "memory");
+	return serves;
+}
+
+static void __attribute__((constructor(101))) find_thread_offset(void)
+{
+	uintptr_t thread_pointer;
+
+	__asm__("mov %%fs:0, %0" : "=r"(thread_pointer));
+	if (!pm_is_in_plugin())
+		thread_offset = (uintptr_t)&pm_thread - thread_pointer;
+}
+
+static __attribute__((noinline)) void *alloc_unmatched(struct poolmem *pool, size_t size,
+						       const void *caller)
+{
+	if (load_relaxed(&pm_thread.pool) != pool)
+		return pm_alloc_slowly(pool, size, caller);
+	return alloc_from(pool, size, pm_thread.area);
+}
+
+static __attribute__((noinline)) int free_unmatched(struct poolmem *pool, void *buffer)
+{
+	if (load_relaxed(&pm_thread.pool) != pool)
+		return pm_free_slowly(pool, buffer);
+	return free_to(pool, buffer, pm_thread.area);
+}
+
+#endif
+
+__attribute__((aligned(64))) void *poolmem_alloc(struct poolmem *pool, size_t size)
+{
+	struct poolmem_cache_area *area;
+
+	if (unlikely(!thread_serves(pool, &area)))
+		return alloc_unmatched(pool, size, PM_CALLER);
+	return alloc_from(pool, size, area);
+}
+
+__attribute__((aligned(64))) int poolmem_free(struct poolmem *pool, void *buffer)
+{
+	struct poolmem_cache_area *area;
+
+	if (unlikely(!thread_serves(pool, &area)))
+		return free_unmatched(pool, buffer);
+	return free_to(pool, buffer, area);
 }

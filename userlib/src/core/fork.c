@@ -8,12 +8,13 @@
  */
 
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "cache.h"
+#include "client.h"
 #include "fork.h"
 #include "hooks.h"
+#include "mapping.h"
 #include "states.h"
 
 static unsigned int epoch;	/* odd during a fork */
@@ -33,15 +34,12 @@ void pm_fork_wait(void)
 
 int pm_with_caches_idle(int fd, unsigned long command)
 {
-	/* Sleep: sched_yield() would not let a thread of lower priority leave its cache. */
-	const struct timespec pause = { .tv_nsec = 20000 };
 	struct poolmem_ioc_plain request = {};
 	int ret;
 
-	PM_UNCANCELLABLE;
 	while ((ret = pm_sized_ioctl(fd, command, &request, sizeof(request))) < 0 &&
 	       errno == EAGAIN)
-		nanosleep(&pause, NULL);
+		pm_pause();
 	return ret;
 }
 
@@ -49,9 +47,15 @@ static int make_child_client(struct poolmem *pool)
 {
 	int fd;
 
+	if (!pool->is_ready || !pool->is_inherited || !pm_client_check(pool))
+		return -1;
+
 	pm_notify(pool, PM_EVENT_FORK);
 	fd = pm_with_caches_idle(pool->fd, POOLMEM_IOC_FORK);
-	if (fd < 0 || !pm_states_change_all(pool, pm_states_share))
+	if (fd < 0)
+		return -1;
+	pool->child_client = pm_client_id(pool, fd);
+	if (!pm_states_change_all(pool, pm_states_share))
 		return fd;
 	close(fd);
 	return -1;
@@ -64,51 +68,71 @@ static void before_fork(void)
 
 	pm_lock_enter();
 	__atomic_add_fetch(&epoch, 1, __ATOMIC_SEQ_CST);
-	LIST_FOREACH(pool, &pm_handles, handles)
-		pool->child_fd = pool->is_ready ? make_child_client(pool) : -1;
+	pm_list_for_each(pool, &pm_handles, handles)
+		pool->child_fd = make_child_client(pool);
 	errno = saved_errno;
 }
 
-/* A child that could get no client of its own must still not keep its parent's alive. */
-static void become_child(struct poolmem *pool)
+/* A child that gets no client of its own must still not keep its parent's alive. */
+static void switch_client(struct poolmem *pool)
 {
 	struct poolmem_ioc_identify identify = {};
 
-	pm_cache_forget_all(pool);
-	if (pool->is_ready)
-		pm_notify(pool, PM_EVENT_FORK_CHILD);
-	if (pool->child_fd >= 0 && dup3(pool->child_fd, pool->fd, O_CLOEXEC) >= 0) {
-		pm_ioctl(pool->fd, IDENTIFY, &identify);
-	} else if (pool->fd >= 0) {
+	if (!pm_client_check(pool))
+		return;
+	if (pool->child_fd < 0 || dup3(pool->child_fd, pool->fd, O_CLOEXEC) < 0) {
 		close(pool->fd);
 		pool->fd = -1;
+		return;
 	}
+	pool->client = pool->child_client;
+	pm_ioctl(pool->fd, IDENTIFY, &identify);
+	pm_notify(pool, PM_EVENT_FORK_CHILD);
 }
 
+/* The program's own fork handlers have run meanwhile, so both descriptors are checked again. */
 static void end_fork(bool is_child)
 {
-	const int saved_errno = errno;
 	struct poolmem *pool;
 
-	LIST_FOREACH(pool, &pm_handles, handles) {
+	pm_list_for_each(pool, &pm_handles, handles) {
+		if (pool->child_fd >= 0 && pm_client_id(pool, pool->child_fd) != pool->child_client)
+			pool->child_fd = -1;
 		if (is_child)
-			become_child(pool);
+			switch_client(pool);
 		if (pool->child_fd >= 0)
 			close(pool->child_fd);
 	}
 	__atomic_add_fetch(&epoch, 1, __ATOMIC_SEQ_CST);
 	pm_lock_leave();
-	errno = saved_errno;
 }
 
 static void after_fork_in_parent(void)
 {
+	const int saved_errno = errno;
+
 	end_fork(false);
+	errno = saved_errno;
 }
 
 static void after_fork_in_child(void)
 {
+	const int saved_errno = errno;
+	struct poolmem *pool;
+
+	pm_cache_forget_all();
 	end_fork(true);
+
+	/* The child has one thread, so the list needs no lock, and the hook may take it. */
+	pm_list_for_each(pool, &pm_handles, handles) {
+		if (pool->fd >= 0)
+			continue;
+		pm_notify(pool, PM_EVENT_DISCONNECT);
+		if (!pool->is_inherited)
+			pm_replace_mapping(pool);
+		pm_handle_disconnect(pool);
+	}
+	errno = saved_errno;
 }
 
 /* Early, so that handlers which are registered later run outside these, and may use pools. */

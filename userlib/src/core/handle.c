@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 #include "cache.h"
+#include "client.h"
 #include "hooks.h"
 #include "mapping.h"
 #include "states.h"
 
-#define KNOWN_FLAGS (POOLMEM_CLASSIC | POOLMEM_NO_TRIM | POOLMEM_PREALLOCATE | POOLMEM_NO_CACHE)
+#define KNOWN_FLAGS (POOLMEM_CLASSIC | POOLMEM_NO_TRIM | POOLMEM_PREALLOCATE | \
+		     POOLMEM_NO_CACHE | POOLMEM_NO_INHERIT)
 
 static void index_classes(struct poolmem *pool)
 {
@@ -47,6 +49,7 @@ int pm_handle_set_up(struct poolmem *pool, const struct poolmem_options *options
 		return pm_fail(EOVERFLOW);
 
 	pool->id = info.pool;
+	pool->client = info.client;
 	pool->length = info.range;
 	pool->cache_length = info.cache_length;
 	pool->is_writable = !(info.client_flags & POOLMEM_CLIENT_READ_ONLY);
@@ -77,11 +80,13 @@ struct poolmem *pm_handle_create(int invitation, const struct poolmem_options *o
 	pool = calloc(1, sizeof(*pool));
 	if (!pool)
 		return NULL;
+	pool->references = 1;
+	pool->is_inherited = !(options->flags & POOLMEM_NO_INHERIT);
 
 	pm_lock_enter();
 	pool->fd = invitation >= 0 ? invitation : open(POOLMEM_DEVICE, O_RDWR | O_CLOEXEC);
 	if (pool->fd >= 0)
-		LIST_INSERT_HEAD(&pm_handles, pool, handles);
+		pm_list_add(&pm_handles, &pool->handles);
 	pm_lock_leave();
 	if (pool->fd >= 0)
 		return pool;
@@ -91,21 +96,59 @@ struct poolmem *pm_handle_create(int invitation, const struct poolmem_options *o
 	return pm_fail_null(errno == ENOENT ? ENXIO : errno);
 }
 
+void pm_handle_disconnect(struct poolmem *pool)
+{
+	pool->fd = -1;
+	pool->uses_caches = false;
+	pool->covered = 0;
+	pool->cannot_cover = true;
+	pool->hooks = NULL;
+	free(pool->tracker);
+	pool->tracker = NULL;
+}
+
+struct poolmem *pm_handle_get(struct poolmem *pool)
+{
+	__atomic_add_fetch(&pool->references, 1, __ATOMIC_RELAXED);
+	return pool;
+}
+
+void pm_handle_put(struct poolmem *pool)
+{
+	const int saved_errno = errno;
+
+	if (__atomic_sub_fetch(&pool->references, 1, __ATOMIC_ACQ_REL))
+		return;
+	pm_unmap_pool(pool);
+	pm_states_destroy(pool);
+	free(pool);
+	errno = saved_errno;
+}
+
 void pm_handle_destroy(struct poolmem *pool, bool close_fd)
 {
 	const int saved_errno = errno;
 
-	pm_notify(pool, PM_EVENT_CLOSE);
-	pm_unmap_pool(pool);
 	pm_lock_enter();
-	LIST_REMOVE(pool, handles);
+	pm_client_check(pool);
+	pm_lock_leave();
+
+	pm_notify(pool, PM_EVENT_CLOSE);
+	pm_notify(pool, PM_EVENT_DISCONNECT);
+	if (pm_handle_is_referenced(pool))
+		pm_replace_mapping(pool);
+	else
+		pm_unmap_pool(pool);
+
+	pm_lock_enter();
+	pm_list_remove(&pool->handles);
 	pm_cache_close_all(pool);
 	if (close_fd && pool->fd >= 0)
 		close(pool->fd);
 	pm_lock_leave();
-	pm_states_destroy(pool);
-	free(pool->tracker);
-	free(pool);
+
+	pm_handle_disconnect(pool);
+	pm_handle_put(pool);
 	errno = saved_errno;
 }
 

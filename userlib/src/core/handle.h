@@ -29,11 +29,13 @@ struct poolmem {
 	uintptr_t covered;		/* how many 16-byte slots, from offset 0, have a state */
 	uint8_t class_of[PM_SIZE_CELLS];
 
-	int fd;
+	int fd;				/* -1 once the handle has no client */
 	uint64_t id;			/* the pool's number in reports */
+	uint64_t client;		/* and the client's, within the pool */
 	size_t length;
 	bool is_writable;
 	bool uses_caches;
+	bool is_inherited;		/* by the children of fork() */
 	bool cannot_cover;		/* growing the state table failed; @covered is final */
 	uint32_t class_sizes[POOLMEM_MAX_CLASS + 1];
 	size_t cache_length;
@@ -43,11 +45,14 @@ struct poolmem {
 	struct pm_tracker *tracker;
 
 	/* Under the lock. */
-	LIST_ENTRY(poolmem) handles;
-	LIST_HEAD(, pm_cache) caches;
+	struct pm_link handles;
+	struct pm_list caches;
 	uint32_t last_cache_id;
-	bool is_ready;			/* fully set up, so a fork's child inherits it */
-	int child_fd;			/* during a fork, the child's client */
+	bool is_ready;			/* fully set up */
+	int child_fd;			/* during a fork: the child's client, or -1 */
+	uint64_t child_client;		/* and its id */
+
+	size_t references;		/* see pm_handle_get() */
 };
 
 /*
@@ -62,6 +67,26 @@ void pm_handle_publish(struct poolmem *pool);
 
 /* Keeps errno. */
 void pm_handle_destroy(struct poolmem *pool, bool close_fd);
+
+/*
+ * For a handle that has lost its client and its caches, and that no other thread can see. From
+ * now on every call goes to the kernel with descriptor -1, and so fails with EBADF.
+ */
+void pm_handle_disconnect(struct poolmem *pool);
+
+/*
+ * Segments and views may outlive poolmem_close(), so they count as references to the handle.
+ * A reference keeps only the struct and the address range, not the client or the pool's memory.
+ * Putting one keeps errno.
+ */
+struct poolmem *pm_handle_get(struct poolmem *pool);
+void pm_handle_put(struct poolmem *pool);
+
+/* By a segment or a view. The handle has not been destroyed yet. */
+static inline bool pm_handle_is_referenced(const struct poolmem *pool)
+{
+	return load_acquire(&pool->references) > 1;
+}
 
 /* An address below the pool wraps around, so one comparison checks both bounds. */
 static inline uintptr_t pm_offset(const struct poolmem *pool, const void *address)

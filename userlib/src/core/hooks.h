@@ -22,6 +22,7 @@ enum pm_event {
 	PM_EVENT_FORK_CHILD,	/* this is now the child; the lock is held */
 	PM_EVENT_FREE_ALL,
 	PM_EVENT_CLOSE,
+	PM_EVENT_DISCONNECT,	/* the last event: the handle is closing, or has no client */
 };
 
 struct pm_hooks {

@@ -6,7 +6,7 @@
 #include "lock.h"
 #include "util.h"
 
-struct pm_handles pm_handles;
+struct pm_list pm_handles;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int holders_cancel_state;
@@ -26,4 +26,15 @@ void pm_lock_leave(void)
 
 	pthread_mutex_unlock(&lock);
 	pm_restore_cancel(&state);
+}
+
+bool pm_lock_enter_if_unused(void)
+{
+	if (pthread_mutex_trylock(&lock))
+		return false;
+	holders_cancel_state = pm_disable_cancel();
+	if (!pm_handles.first)
+		return true;
+	pm_lock_leave();
+	return false;
 }

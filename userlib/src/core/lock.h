@@ -2,7 +2,9 @@
 #ifndef PM_LOCK_H
 #define PM_LOCK_H
 
-#include <sys/queue.h>
+#include <stdbool.h>
+
+#include "list.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -13,9 +15,15 @@
 void pm_lock_enter(void);
 void pm_lock_leave(void);
 
+/*
+ * For destructors that give memory back when a plugin is unloaded. Takes the lock and returns
+ * true only if the lock is free and no handle is open. Otherwise the library is still in use,
+ * and most likely the process is exiting.
+ */
+bool pm_lock_enter_if_unused(void);
+
 /* Every handle in the process. */
-LIST_HEAD(pm_handles, poolmem);
-extern struct pm_handles pm_handles;
+extern struct pm_list pm_handles;
 
 #pragma GCC visibility pop
 

@@ -8,7 +8,14 @@
 
 /* Sets pool->base. Call pm_unmap_pool() afterwards even if this fails. */
 int pm_map_pool(struct poolmem *pool, bool populate);
-void pm_unmap_pool(const struct poolmem *pool);
+void pm_unmap_pool(struct poolmem *pool);
+
+/*
+ * Lets go of the pool's memory but keeps its addresses reserved, so that a stale pointer cannot
+ * reach an unrelated mapping. Touching them faults, unless segments remain: those and their
+ * cleanup callbacks then see private, zeroed memory.
+ */
+void pm_replace_mapping(struct poolmem *pool);
 
 #pragma GCC visibility pop
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Small wrappers around libc. */
 
+#include <link.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -29,6 +31,31 @@ uint64_t pm_now_ns(void)
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
+
+/* sched_yield() would not let a thread of lower priority run. */
+void pm_pause(void)
+{
+	const struct timespec pause = { .tv_nsec = 20000 };
+
+	PM_UNCANCELLABLE;
+	nanosleep(&pause, NULL);
+}
+
+#ifdef PM_SHARED
+/* libpoolmem.so is linked with -z nodelete. */
+bool pm_is_in_plugin(void)
+{
+	return false;
+}
+#else
+/* The linker defines this at the ELF header of the object that it puts the library in. */
+extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+bool pm_is_in_plugin(void)
+{
+	return (uintptr_t)&own_header + own_header.e_phoff != getauxval(AT_PHDR);
+}
+#endif
 
 void pm_close_quietly(int fd)
 {

@@ -38,6 +38,12 @@ void pm_restore_cancel(const int *state);
 
 uint64_t pm_now_ns(void);
 
+/* A short sleep between two polls of another thread's progress. Not a cancellation point. */
+void pm_pause(void);
+
+/* Whether the library was linked into a shared object that dlclose() may unmap. */
+bool pm_is_in_plugin(void);
+
 /* Keeps errno. */
 void pm_close_quietly(int fd);
 

@@ -120,6 +120,8 @@ static void on_event(const struct poolmem *pool, enum pm_event event)
 		break;
 	case PM_EVENT_CLOSE:
 		pm_leaks_report_at_close(pool);
+		break;
+	case PM_EVENT_DISCONNECT:
 		pm_quarantine_end(pool);
 		pm_tracker_clear(pool);
 		break;

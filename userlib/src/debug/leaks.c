@@ -30,14 +30,16 @@ static bool detects_leaks(const struct poolmem *pool)
 	return pool->tracker && pool->tracker->sample_one_in;
 }
 
-static void copy_one(const void *node, VISIT visit, void *context)
+/* Under the lock. twalk() passes no context, and musl has no twalk_r(). */
+static struct snapshot *being_taken;
+
+static void copy_one(const void *node, VISIT visit, int depth __attribute__((unused)))
 {
 	const struct pm_held *held = *(const struct pm_held *const *)node;
-	struct snapshot *snapshot = context;
 
 	if ((visit == postorder || visit == leaf) && held->trace) {
-		snapshot->buffers[snapshot->count++] = *held;
-		snapshot->bytes += held->size;
+		being_taken->buffers[being_taken->count++] = *held;
+		being_taken->bytes += held->size;
 	}
 }
 
@@ -52,7 +54,9 @@ static struct snapshot *take_snapshot(const struct poolmem *pool)
 		snapshot->pool_id = pool->id;
 		snapshot->taken_ns = pm_now_ns();
 		snapshot->sample_one_in = tracker->sample_one_in;
-		twalk_r(tracker->held, copy_one, snapshot);
+		being_taken = snapshot;
+		twalk(tracker->held, copy_one);
+		being_taken = NULL;
 	}
 	return snapshot;
 }
@@ -158,12 +162,12 @@ static int write_report(int fd, struct snapshot *snapshot, const char *when)
 	ret = print_report(out, snapshot, when);
 	ret |= fclose(out);
 	for (size_t done = 0; !ret && done < length;) {
-		const ssize_t written = TEMP_FAILURE_RETRY(write(fd, text + done, length - done));
+		const ssize_t written = write(fd, text + done, length - done);
 
-		if (written < 0)
-			ret = -1;
-		else
+		if (written >= 0)
 			done += written;
+		else if (errno != EINTR)
+			ret = -1;
 	}
 	free(text);
 	return ret;
@@ -184,6 +188,8 @@ ssize_t poolmem_report_leaks(struct poolmem *pool, int fd)
 	struct snapshot *snapshot;
 	ssize_t count;
 
+	if (pool->fd < 0)
+		return pm_fail(EBADF);
 	if (!detects_leaks(pool))
 		return pm_fail(ENOTSUP);
 	snapshot = lock_and_take_snapshot(pool);
@@ -216,7 +222,7 @@ void pm_leaks_report_at_exit(void)
 	store_relaxed(&reports_at_exit, true);
 }
 
-/* Late, since exit handlers and other destructors may still free buffers. */
+/* At exit or unloading. Late, since exit handlers and destructors may still free buffers. */
 static void __attribute__((destructor(101))) report_open_handles(void)
 {
 	struct snapshot *snapshots = NULL, *snapshot;
@@ -226,7 +232,7 @@ static void __attribute__((destructor(101))) report_open_handles(void)
 		return;
 
 	pm_lock_enter();
-	LIST_FOREACH(pool, &pm_handles, handles) {
+	pm_list_for_each(pool, &pm_handles, handles) {
 		snapshot = pool->is_ready && detects_leaks(pool) ? take_snapshot(pool) : NULL;
 		if (snapshot) {
 			snapshot->next = snapshots;
@@ -235,4 +241,9 @@ static void __attribute__((destructor(101))) report_open_handles(void)
 	}
 	pm_lock_leave();
 	warn_of(snapshots, " at exit");
+
+	if (pm_is_in_plugin() && pm_lock_enter_if_unused()) {
+		pm_trace_free_all();
+		pm_lock_leave();
+	}
 }

@@ -8,10 +8,15 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/param.h>
-#include <unwind.h>
 
 #include "trace.h"
+
+static void *traces;
+
+#ifdef __GLIBC__
+#include <unwind.h>
 
 #define MAX_OWN_FRAMES	8
 
@@ -19,8 +24,6 @@ struct walk {
 	size_t depth;
 	void *frames[MAX_OWN_FRAMES + PM_TRACE_DEPTH];
 };
-
-static void *traces;
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argument)
 {
@@ -53,6 +56,13 @@ static struct pm_trace take(const char *verb, const void *caller)
 	memcpy(trace.frames, walk.frames + first, trace.depth * sizeof(*trace.frames));
 	return trace;
 }
+#else
+/* The compiler's unwinder may have been built for glibc, and would then fail to link. */
+static struct pm_trace take(const char *verb, const void *caller)
+{
+	return (struct pm_trace){ .verb = verb, .depth = !!caller, .frames = { (void *)caller } };
+}
+#endif
 
 static int compare(const void *left, const void *right)
 {
@@ -79,6 +89,36 @@ const struct pm_trace *pm_trace_here(const char *verb, const void *caller)
 	return NULL;
 }
 
+void pm_trace_free_all(void)
+{
+	tdestroy(traces, free);
+	traces = NULL;
+}
+
+struct location {
+	const char *file;
+	uintptr_t address;
+};
+
+/* If this object has the address, makes the location relative to it and ends the search. */
+static int locate(struct dl_phdr_info *object, size_t size __attribute__((unused)), void *argument)
+{
+	struct location *location = argument;
+	const uintptr_t address = location->address - object->dlpi_addr;
+
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		if (object->dlpi_phdr[i].p_type != PT_LOAD ||
+		    address - object->dlpi_phdr[i].p_vaddr >= object->dlpi_phdr[i].p_memsz)
+			continue;
+		location->address = address;
+		/* For the program itself, the name here is empty or not a usable path. */
+		if ((uintptr_t)object->dlpi_phdr != getauxval(AT_PHDR))
+			location->file = object->dlpi_name;
+		return 1;
+	}
+	return 0;
+}
+
 /* The file and the address are what addr2line takes. */
 void pm_trace_print(const struct pm_trace *trace, FILE *out)
 {
@@ -87,17 +127,12 @@ void pm_trace_print(const struct pm_trace *trace, FILE *out)
 	for (size_t i = 0; i < trace->depth; i++) {
 		/* A return address may belong to the line after the call. */
 		const char *call = (const char *)trace->frames[i] - 1;
-		const char *file = program ?: program_invocation_name;
-		uintptr_t address = (uintptr_t)call;
-		struct link_map *object;
+		struct location location = { program ?: program_invocation_name, (uintptr_t)call };
 		Dl_info symbol = {};
 
-		if (dladdr1(call, &symbol, (void **)&object, RTLD_DL_LINKMAP)) {
-			address -= object->l_addr;
-			if (object->l_name[0])
-				file = object->l_name;
-		}
-		fprintf(out, "    #%zu %s 0x%" PRIxPTR "%s%s\n", i, file, address,
+		dl_iterate_phdr(locate, &location);
+		dladdr(call, &symbol);
+		fprintf(out, "    #%zu %s 0x%" PRIxPTR "%s%s\n", i, location.file, location.address,
 			symbol.dli_sname ? " " : "", symbol.dli_sname ?: "");
 	}
 	free(program);

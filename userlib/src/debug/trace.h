@@ -21,6 +21,9 @@ struct pm_trace {
  */
 const struct pm_trace *pm_trace_here(const char *verb, const void *caller);
 
+/* Needs the lock, and no record may refer to a trace. */
+void pm_trace_free_all(void);
+
 /* Takes the dynamic loader's lock, so the library's lock must not be held. */
 void pm_trace_print(const struct pm_trace *trace, FILE *out);
 

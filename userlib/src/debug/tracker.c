@@ -22,7 +22,7 @@ static bool may_be_tracked(const struct poolmem *pool, const void *buffer)
 /* At random, because a fixed interval could match the period of the program's own loop. */
 static bool is_sampled(const struct pm_tracker *tracker)
 {
-	static __thread uint64_t state __attribute__((tls_model("initial-exec")));
+	static __thread uint64_t state;
 
 	if (!tracker->sample_one_in)
 		return false;

@@ -55,8 +55,8 @@ static int create(struct poolmem_segment *segment, struct poolmem *pool, void *s
 		return -1;
 
 	*memory = (struct poolmem_memory){
-		.segments = 1, .pool = pool, .start = start, .size = size,
-		.owner = options->owner, .cleanup = options->cleanup,
+		.segments = 1, .pool = pool ? pm_handle_get(pool) : NULL,
+		.start = start, .size = size, .owner = options->owner, .cleanup = options->cleanup,
 	};
 	begin(segment, memory, start, size,
 	      pool && !pool->is_writable ? POOLMEM_READ_ONLY : options->flags);
@@ -105,8 +105,11 @@ static void release(struct poolmem_memory *memory)
 		return;
 	if (memory->cleanup)
 		memory->cleanup(memory->start, memory->size, memory->owner);
-	if (memory->pool)
+	if (memory->pool) {
+		/* After poolmem_close(), which has freed the buffer, this just fails. */
 		poolmem_free(memory->pool, memory->start);
+		pm_handle_put(memory->pool);
+	}
 	free(memory);
 	errno = saved_errno;
 }

@@ -60,6 +60,8 @@ static void empty(struct poolmem_view *view)
 {
 	shorten(view, 0);
 	free(view->segments);
+	if (view->pool)
+		pm_handle_put(view->pool);
 	*view = (struct poolmem_view){};
 }
 
@@ -118,7 +120,7 @@ int poolmem_output_init(struct poolmem_output *output, struct poolmem *pool, siz
 	if (!pool->is_writable)
 		return pm_fail(EROFS);
 	output->view = (struct poolmem_view){
-		.pool = pool, .segment_size = segment_size, .is_live = true,
+		.pool = pm_handle_get(pool), .segment_size = segment_size, .is_live = true,
 	};
 	return 0;
 }
