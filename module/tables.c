@@ -169,6 +169,15 @@ static void print_channel(struct seq_file *seq, const void *record)
 	seq_putc(seq, '\n');
 }
 
+static void print_end(struct seq_file *seq, const void *record)
+{
+	const struct poolmem_end_record *end = record;
+
+	seq_printf(seq, "%7llu %5llu %-7s %6llu", end->channel, end->id,
+		   end->flags & POOLMEM_END_SEND ? "send" : "receive", end->client);
+	print_owner(seq, &end->owner);
+}
+
 static void print_holder(struct seq_file *seq, const void *record)
 {
 	static const char * const kinds[] = POOLMEM_NODE_NAMES;
@@ -200,6 +209,8 @@ const struct poolmem_table poolmem_pool_tables[] = {
 	  "account parent clients waiters      charged         peak        limit    guarantee     pid command label\n" },
 	{ "channels", POOLMEM_RECORD_CHANNEL, print_channel,
 	  "channel senders receivers depth queued        bytes       sent   received    dropped name\n" },
+	{ "ends", POOLMEM_RECORD_END, print_end,
+	  "channel   end side    client     pid command label\n" },
 	{ "holders", POOLMEM_RECORD_HOLDER, print_holder,
 	  "holder       id          held     pid command label\n" },
 	{}

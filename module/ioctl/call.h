@@ -4,6 +4,8 @@
 
 #include "ioctl/dispatch.h"
 
+#define POOLMEM_COMMANDS	(_IOC_NR(POOLMEM_IOC_DRAIN) + 1)
+
 /* One ioctl, with its argument copied in. */
 struct poolmem_call {
 	struct poolmem_client *client;
@@ -24,6 +26,7 @@ struct poolmem_call {
 		struct poolmem_ioc_bytes bytes;
 		struct poolmem_ioc_channel channel;
 		struct poolmem_ioc_transfer transfer;
+		struct poolmem_ioc_drain drain;
 		struct poolmem_ioc_cache cache;
 		struct poolmem_ioc_stats stats;
 		struct poolmem_ioc_trim trim;
@@ -68,6 +71,7 @@ int poolmem_ioctl_watch(struct poolmem_call *call);
 int poolmem_ioctl_channel(struct poolmem_call *call);
 int poolmem_ioctl_send(struct poolmem_call *call);
 int poolmem_ioctl_recv(struct poolmem_call *call);
+int poolmem_ioctl_drain(struct poolmem_call *call);
 
 /* tcache.c */
 int poolmem_ioctl_cache_create(struct poolmem_call *call);

@@ -30,7 +30,7 @@ int poolmem_ioctl_info(struct poolmem_call *call)
 		.size = info->size,
 		.class_sizes = info->class_sizes,
 		.features = poolmem_system_features(),
-		.commands = BIT_ULL(_IOC_NR(POOLMEM_IOC_LIST) + 1) - 1,
+		.commands = BIT_ULL(POOLMEM_COMMANDS) - 1,
 	};
 	if (pool) {
 		info->pool = poolmem_pool_id(pool);

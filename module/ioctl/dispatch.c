@@ -50,7 +50,8 @@ static const struct command commands[] = {
 	COMMAND(UNRESERVE, bytes, reserved, unreserve, WRITE_ACCESS, 0),
 	COMMAND(WATCH, bytes, reserved, watch, WRITE_ACCESS, 0),
 	COMMAND(CHANNEL, channel, name, channel, POOL,
-		POOLMEM_END_SEND | POOLMEM_END_NONBLOCK | POOLMEM_END_OF_PEER),
+		POOLMEM_END_SEND | POOLMEM_END_NONBLOCK | POOLMEM_END_OF_PEER |
+		POOLMEM_END_EXISTING | POOLMEM_END_NEEDS_RECEIVER),
 	COMMAND(SEND, transfer, reserved, send, POOL,
 		POOLMEM_TRANSFER_KEEP | POOLMEM_TRANSFER_DONTWAIT),
 	COMMAND(RECV, transfer, reserved, recv, POOL, POOLMEM_TRANSFER_DONTWAIT),
@@ -61,9 +62,10 @@ static const struct command commands[] = {
 	COMMAND(TRIM, trim, target, trim, NOTHING, 0),
 	COMMAND(REPORT, report, length, report, NOTHING, BIT(POOLMEM_RECORD_TYPES) - 1),
 	COMMAND(LIST, report, length, list, NOTHING, 0),
+	COMMAND(DRAIN, drain, timeout_ms, drain, POOL, 0),
 };
 
-static_assert(ARRAY_SIZE(commands) == _IOC_NR(POOLMEM_IOC_LIST) + 1);
+static_assert(ARRAY_SIZE(commands) == POOLMEM_COMMANDS);
 
 /* Fields that the caller is too old to know read as 0, and are not written back. */
 static int copy_in(struct poolmem_call *call, const struct command *command)

@@ -12,10 +12,14 @@ void poolmem_channels_init(struct poolmem_channels *channels, struct poolmem_ref
 	xa_init_flags(&channels->all, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 }
 
-void poolmem_channels_destroy(struct poolmem_channels *channels)
+void poolmem_channel_push(struct poolmem_channel *channel, struct poolmem_queued message)
 {
-	xa_destroy(&channels->all);
-	mutex_destroy(&channels->lock);
+	lockdep_assert_held(&channel->holder.lock);
+
+	*poolmem_channel_at(channel, channel->count) = message;
+	WRITE_ONCE(channel->count, channel->count + 1);
+	channel->holder.bytes += poolmem_buffer_size(message.buffer);
+	channel->sent++;
 }
 
 void poolmem_channel_pop(struct poolmem_batch *batch, struct poolmem_channel *channel)
@@ -28,6 +32,12 @@ void poolmem_channel_pop(struct poolmem_batch *batch, struct poolmem_channel *ch
 	WRITE_ONCE(channel->count, channel->count - 1);
 	channel->holder.bytes -= poolmem_buffer_size(buffer);
 	poolmem_buffer_put(batch, buffer);
+}
+
+void poolmem_channel_drop(struct poolmem_batch *batch, struct poolmem_channel *channel)
+{
+	poolmem_channel_pop(batch, channel);
+	WRITE_ONCE(channel->dropped, channel->dropped + 1);
 }
 
 static void describe(const struct poolmem_holder *holder, struct poolmem_owner *owner)
@@ -73,8 +83,8 @@ static int add(struct poolmem_channels *channels, struct poolmem_channel *channe
 	return err;
 }
 
-static struct poolmem_channel *create(struct poolmem_channels *channels,
-				      const struct poolmem_ioc_channel *request)
+struct poolmem_channel *poolmem_channel_create(struct poolmem_channels *channels,
+					       const struct poolmem_ioc_channel *request)
 {
 	const unsigned int depth = request->depth ?: POOLMEM_DEFAULT_DEPTH;
 	struct poolmem_meta *meta = channels->refs->heap->meta;
@@ -91,44 +101,42 @@ static struct poolmem_channel *create(struct poolmem_channels *channels,
 	channel->flags = request->channel_flags;
 	channel->depth = depth;
 	strscpy(channel->name, request->name, sizeof(channel->name));
+	INIT_LIST_HEAD(&channel->ends);
 	init_waitqueue_head(&channel->receivers.wait);
 	init_waitqueue_head(&channel->senders.wait);
 	poolmem_holder_init(&channel->holder, &holder_ops);
 
 	err = add(channels, channel);
+	if (!err && (channel->flags & POOLMEM_CHANNEL_DROP_OLDEST))
+		WRITE_ONCE(channels->refs->unshare_work, &channels->lossy_work);
 	if (!err)
 		return channel;
 	poolmem_meta_free(meta, channel, struct_size(channel, queue, depth));
 	return ERR_PTR(err);
 }
 
-struct poolmem_channel *poolmem_channel_find_or_create(struct poolmem_channels *channels,
-						       const struct poolmem_ioc_channel *request)
+struct poolmem_channel *poolmem_channel_find(struct poolmem_channels *channels, const char *name)
 {
 	struct poolmem_channel *channel;
 	unsigned long id;
 
 	lockdep_assert_held(&channels->lock);
 
-	if (request->name[0])
+	if (name[0])
 		xa_for_each(&channels->all, id, channel)
-			if (!strcmp(channel->name, request->name))
+			if (!strcmp(channel->name, name))
 				return channel;
-	return create(channels, request);
+	return NULL;
 }
 
-bool poolmem_channel_unlist_if_unused(struct poolmem_channel *channel)
+void poolmem_channel_unlist(struct poolmem_channel *channel)
 {
 	struct poolmem_channels *channels = channel->channels;
 
 	lockdep_assert_held(&channels->lock);
 
-	if (channel->senders.ends || channel->receivers.ends)
-		return false;
-
 	xa_erase(&channels->all, channel->holder.id);
 	channels->count--;
-	return true;
 }
 
 void poolmem_channel_destroy(struct poolmem_channel *channel)
@@ -148,4 +156,18 @@ void poolmem_channel_destroy(struct poolmem_channel *channel)
 	poolmem_holder_remove(&refs->holders, &channel->holder);
 	mutex_unlock(&refs->holders.lock);
 	poolmem_meta_free(refs->heap->meta, channel, struct_size(channel, queue, channel->depth));
+}
+
+void poolmem_channels_destroy(struct poolmem_channels *channels)
+{
+	struct poolmem_channel *channel;
+	unsigned long id;
+
+	/* No end is open: these have been keeping messages for a receiver. */
+	xa_for_each(&channels->all, id, channel) {
+		poolmem_channel_destroy(channel);
+		cond_resched();
+	}
+	xa_destroy(&channels->all);
+	mutex_destroy(&channels->lock);
 }

@@ -18,6 +18,7 @@ struct poolmem_channels {
 	struct xarray all;
 	u32 next_id;
 	unsigned int count;
+	struct poolmem_work lossy_work;	/* see lossy.c */
 };
 
 /* The sending or the receiving side of a channel. */
@@ -28,7 +29,7 @@ struct poolmem_side {
 	wait_queue_head_t wait;
 };
 
-/* It lives while an end is open. */
+/* It lives while an end is open, or while it keeps messages for a receiver to come. */
 struct poolmem_channel {
 	struct poolmem_channels *channels;
 	u32 flags;			/* POOLMEM_CHANNEL_* */
@@ -38,6 +39,9 @@ struct poolmem_channel {
 	char name[POOLMEM_NAME_SIZE];
 
 	struct poolmem_holder holder;	/* its lock guards what follows */
+	struct list_head ends;
+	u64 ends_opened;
+	unsigned int examined;		/* by lossy.c, from the oldest message on */
 	unsigned int head;
 	unsigned int count;		/* also read with no lock, to poll */
 	u64 sent;
@@ -54,17 +58,30 @@ static inline struct poolmem_queued *poolmem_channel_at(struct poolmem_channel *
 	return &channel->queue[index < channel->depth ? index : index - channel->depth];
 }
 
+static inline void poolmem_side_wake(struct poolmem_side *side)
+{
+	if (wq_has_sleeper(&side->wait))
+		wake_up_interruptible_all(&side->wait);
+}
+
 void poolmem_channels_init(struct poolmem_channels *channels, struct poolmem_refs *refs,
 			   void (*end_closed)(struct poolmem_channels *channels));
 void poolmem_channels_destroy(struct poolmem_channels *channels);
 
-/* Both need the lock of @channels. If the second returns true, unlock and destroy the channel. */
-struct poolmem_channel *poolmem_channel_find_or_create(struct poolmem_channels *channels,
-						       const struct poolmem_ioc_channel *request);
-bool __must_check poolmem_channel_unlist_if_unused(struct poolmem_channel *channel);
+/* These need the lock of @channels. */
+struct poolmem_channel *poolmem_channel_find(struct poolmem_channels *channels, const char *name);
+struct poolmem_channel *poolmem_channel_create(struct poolmem_channels *channels,
+					       const struct poolmem_ioc_channel *request);
+void poolmem_channel_unlist(struct poolmem_channel *channel);
+
+/* After unlisting. It frees what is queued. */
 void poolmem_channel_destroy(struct poolmem_channel *channel);
 
-/* Drops the oldest message, and the channel's reference to its buffer. */
+/* Takes over one reference to @message's buffer. The queue must have room. */
+void poolmem_channel_push(struct poolmem_channel *channel, struct poolmem_queued message);
+
+/* Both remove the oldest message, and its reference. The second counts it as dropped. */
 void poolmem_channel_pop(struct poolmem_batch *batch, struct poolmem_channel *channel);
+void poolmem_channel_drop(struct poolmem_batch *batch, struct poolmem_channel *channel);
 
 #endif

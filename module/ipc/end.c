@@ -31,7 +31,15 @@ static __poll_t end_poll(struct poolmem_file *file)
 	return events;
 }
 
-static void count_end(const struct poolmem_end *end, int change)
+static void end_describe(struct poolmem_file *file, char *text, size_t size)
+{
+	const struct poolmem_end *end = container_of(file, typeof(*end), file);
+
+	snprintf(text, size, "poolmem-pool:\t%u\npoolmem-channel:\t%u\npoolmem-end:\t%llu\n",
+		 end->channel->channels->refs->pool_id, end->channel->holder.id, end->id);
+}
+
+static void count_end(struct poolmem_end *end, int change)
 {
 	struct poolmem_side *side = poolmem_end_side(end);
 	struct poolmem_channel *channel = end->channel;
@@ -39,6 +47,12 @@ static void count_end(const struct poolmem_end *end, int change)
 	lockdep_assert_held(&channel->channels->lock);
 
 	mutex_lock(&channel->holder.lock);
+	if (change > 0) {
+		end->id = ++channel->ends_opened;
+		list_add_tail(&end->node, &channel->ends);
+	} else {
+		list_del(&end->node);
+	}
 	side->ends += change;
 	side->was_opened = true;
 	/* Pairs with the acquire in poolmem_end_is_alone(). */
@@ -47,6 +61,26 @@ static void count_end(const struct poolmem_end *end, int change)
 	mutex_unlock(&channel->holder.lock);
 	if (side->is_gone)
 		wake_up_interruptible_all(&poolmem_end_other_side(end)->wait);
+}
+
+/*
+ * A named channel keeps what a sender leaves in it, unless its receivers have come
+ * and gone, which sending and draining report as EPIPE.
+ */
+static bool is_unused_after(const struct poolmem_end *closed)
+{
+	const struct poolmem_channel *channel = closed->channel;
+
+	if (!list_empty(&channel->ends))
+		return false;
+	return !closed->sends || !channel->name[0] || !READ_ONCE(channel->count) ||
+	       channel->receivers.is_gone;
+}
+
+static void free_end(struct poolmem_end *end)
+{
+	put_pid(end->identity.pid);
+	kfree(end);
 }
 
 static void end_release(struct poolmem_file *file)
@@ -58,17 +92,20 @@ static void end_release(struct poolmem_file *file)
 
 	mutex_lock(&channels->lock);
 	count_end(end, -1);
-	is_unused = poolmem_channel_unlist_if_unused(channel);
+	is_unused = is_unused_after(end);
+	if (is_unused)
+		poolmem_channel_unlist(channel);
 	mutex_unlock(&channels->lock);
 	if (is_unused)
 		poolmem_channel_destroy(channel);
-	kfree(end);
+	free_end(end);
 	channels->end_closed(channels);
 }
 
 static const struct poolmem_file_ops end_ops = {
 	.name = "[poolmem-channel]",
 	.poll = end_poll,
+	.describe = end_describe,
 	.release = end_release,
 };
 
@@ -86,17 +123,34 @@ struct poolmem_end *poolmem_end_get(const struct poolmem_channels *channels, int
 	return ERR_PTR(-EXDEV);
 }
 
-/* @channel is NULL unless the request names a peer. */
+/* @channel is NULL if it does not exist yet. */
+static int check_request(const struct poolmem_channel *channel,
+			 const struct poolmem_ioc_channel *request)
+{
+	if (!channel && (request->flags & POOLMEM_END_EXISTING))
+		return -ENOENT;
+	if (channel && ((request->depth && request->depth != channel->depth) ||
+			(request->channel_flags & ~channel->flags)))
+		return -EEXIST;
+	if ((request->flags & POOLMEM_END_NEEDS_RECEIVER) && !(channel && channel->receivers.ends))
+		return -ENXIO;
+	return 0;
+}
+
+/* @peer is NULL unless the request names one. */
 static int connect_end(struct poolmem_channels *channels, struct poolmem_end *end,
-		       struct poolmem_channel *channel, const struct poolmem_ioc_channel *request)
+		       struct poolmem_channel *peer, const struct poolmem_ioc_channel *request)
 {
 	int err;
 
 	mutex_lock(&channels->lock);
-	end->channel = channel ?: poolmem_channel_find_or_create(channels, request);
-	err = PTR_ERR_OR_ZERO(end->channel);
-	if (channel && poolmem_end_side(end)->was_opened)
-		err = -EISCONN;
+	end->channel = peer ?: poolmem_channel_find(channels, request->name);
+	err = peer && poolmem_end_side(end)->was_opened ? -EISCONN :
+							  check_request(end->channel, request);
+	if (!err && !end->channel) {
+		end->channel = poolmem_channel_create(channels, request);
+		err = PTR_ERR_OR_ZERO(end->channel);
+	}
 	if (!err) {
 		end->file.wait = &poolmem_end_side(end)->wait;
 		count_end(end, 1);
@@ -105,7 +159,7 @@ static int connect_end(struct poolmem_channels *channels, struct poolmem_end *en
 	return err;
 }
 
-static int open_end(struct poolmem_channels *channels, struct poolmem_channel *channel,
+static int open_end(struct poolmem_channels *channels, u32 client, struct poolmem_channel *channel,
 		    const struct poolmem_ioc_channel *request)
 {
 	struct poolmem_end *end = kzalloc(sizeof(*end), GFP_KERNEL_ACCOUNT);
@@ -115,6 +169,7 @@ static int open_end(struct poolmem_channels *channels, struct poolmem_channel *c
 		return -ENOMEM;
 
 	end->sends = request->flags & POOLMEM_END_SEND;
+	poolmem_end_note_user(end, client);
 	err = poolmem_file_prepare(&end->file, &end_ops, (end->sends ? O_WRONLY : O_RDONLY) |
 				   (request->flags & POOLMEM_END_NONBLOCK ? O_NONBLOCK : 0));
 	if (!err) {
@@ -123,22 +178,23 @@ static int open_end(struct poolmem_channels *channels, struct poolmem_channel *c
 			return poolmem_file_install(&end->file);
 		poolmem_file_discard(&end->file);
 	}
-	kfree(end);
+	free_end(end);
 	return err;
 }
 
-int poolmem_end_open(struct poolmem_channels *channels, const struct poolmem_ioc_channel *request)
+int poolmem_end_open(struct poolmem_channels *channels, u32 client,
+		     const struct poolmem_ioc_channel *request)
 {
 	struct poolmem_end *peer;
 	int ret;
 
 	if (!(request->flags & POOLMEM_END_OF_PEER))
-		return open_end(channels, NULL, request);
+		return open_end(channels, client, NULL, request);
 
 	peer = poolmem_end_get(channels, request->peer);
 	if (IS_ERR(peer))
 		return PTR_ERR(peer);
-	ret = open_end(channels, peer->channel, request);
+	ret = open_end(channels, client, peer->channel, request);
 	poolmem_end_put(peer);
 	return ret;
 }

@@ -10,6 +10,13 @@ struct poolmem_end {
 	struct poolmem_file file;
 	struct poolmem_channel *channel;
 	bool sends;
+	u64 id;
+
+	/* Under the channel's lock. */
+	struct list_head node;
+	u64 last_sent;			/* the channel's @sent after this end's latest message */
+	u32 client;			/* who opened it, or used it last */
+	struct poolmem_identity identity;
 };
 
 static inline struct poolmem_side *poolmem_end_side(const struct poolmem_end *end)
@@ -23,7 +30,7 @@ static inline struct poolmem_side *poolmem_end_other_side(const struct poolmem_e
 }
 
 /* Returns a descriptor. Its release calls the end_closed() of @channels. */
-int __must_check poolmem_end_open(struct poolmem_channels *channels,
+int __must_check poolmem_end_open(struct poolmem_channels *channels, u32 client,
 				  const struct poolmem_ioc_channel *request);
 
 /* Returns the end behind @fd, which must be one of @channels, or an ERR_PTR(). */
@@ -32,6 +39,14 @@ struct poolmem_end *poolmem_end_get(const struct poolmem_channels *channels, int
 static inline void poolmem_end_put(struct poolmem_end *end)
 {
 	poolmem_file_put(&end->file);
+}
+
+/* For reports. Needs the channel's lock. */
+static inline void poolmem_end_note_user(struct poolmem_end *end, u32 client)
+{
+	end->client = client;
+	if (unlikely(end->identity.pid != task_tgid(current)))
+		poolmem_identity_set_current(&end->identity);
 }
 
 /* With no lock: could a call on this end move a message? Has the other side gone? */

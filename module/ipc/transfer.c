@@ -23,6 +23,7 @@ static void lock_both(const struct transfer *transfer)
 {
 	mutex_lock(&transfer->client->lock);
 	mutex_lock(&transfer->end->channel->holder.lock);
+	poolmem_end_note_user(transfer->end, transfer->client->id);
 }
 
 /* A dropped message may free a long chain; the channel need not wait for that. */
@@ -32,14 +33,6 @@ static void unlock_both(const struct transfer *transfer, struct poolmem_batch *b
 	mutex_unlock(&transfer->end->channel->holder.lock);
 	poolmem_batch_end(batch);
 	mutex_unlock(&transfer->client->lock);
-}
-
-static void wake_other_side(const struct transfer *transfer)
-{
-	struct poolmem_side *other = poolmem_end_other_side(transfer->end);
-
-	if (wq_has_sleeper(&other->wait))
-		wake_up_interruptible_all(&other->wait);
 }
 
 static int wait_for_turn(const struct transfer *transfer)
@@ -72,16 +65,11 @@ static int send_one(struct poolmem_batch *batch, const struct transfer *transfer
 	buffer->refs++;
 	if (!transfer->keep)
 		poolmem_hold_drop(batch, transfer->client, hold, 1);
-	if (channel->count == channel->depth) {
-		poolmem_channel_pop(batch, channel);
-		channel->dropped++;
-	}
-	*poolmem_channel_at(channel, channel->count) = (struct poolmem_queued){
-		buffer, message->length, message->tag
-	};
-	WRITE_ONCE(channel->count, channel->count + 1);
-	channel->holder.bytes += poolmem_buffer_size(buffer);
-	channel->sent++;
+	if (channel->count == channel->depth)
+		poolmem_channel_drop(batch, channel);
+	poolmem_channel_push(channel,
+			     (struct poolmem_queued){ buffer, message->length, message->tag });
+	transfer->end->last_sent = channel->sent;
 	trace_poolmem_send(batch->refs->pool_id, transfer->client->id, channel->holder.id,
 			   message->offset, message->length);
 	return 0;
@@ -111,7 +99,10 @@ static int send_some(struct transfer *transfer)
 
 	transfer->done += sent;
 	if (sent)
-		wake_other_side(transfer);
+		poolmem_side_wake(poolmem_end_other_side(transfer->end));
+	/* The message that was the newest may now be dropped. */
+	if (sent && transfer->keep)
+		poolmem_refs_note_unshared(transfer->refs);
 	return err;
 }
 
@@ -159,7 +150,7 @@ static int receive_some(struct transfer *transfer, unsigned int stride)
 		if (err)
 			break;
 		poolmem_channel_pop(&batch, channel);
-		channel->received++;
+		WRITE_ONCE(channel->received, channel->received + 1);
 		transfer->done++;
 		trace_poolmem_receive(batch.refs->pool_id, client->id, channel->holder.id,
 				      messages[i].offset, messages[i].length);
@@ -167,7 +158,7 @@ static int receive_some(struct transfer *transfer, unsigned int stride)
 	unlock_both(transfer, &batch);
 
 	if (i)
-		wake_other_side(transfer);
+		poolmem_side_wake(poolmem_end_other_side(transfer->end));
 	return err;
 }
 

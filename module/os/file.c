@@ -5,6 +5,7 @@
 #include <linux/file.h>
 #include <linux/module.h>
 #include <linux/poll.h>
+#include <linux/seq_file.h>
 
 #include "os/file.h"
 
@@ -16,6 +17,17 @@ static __poll_t file_poll(struct file *vfs_file, struct poll_table_struct *table
 	/* Pairs with wq_has_sleeper() in the waker. */
 	smp_mb();
 	return file->ops->poll(file);
+}
+
+static void file_show_fdinfo(struct seq_file *seq, struct file *vfs_file)
+{
+	struct poolmem_file *file = vfs_file->private_data;
+	char text[160];
+
+	if (!file->ops->describe)
+		return;
+	file->ops->describe(file, text, sizeof(text));
+	seq_puts(seq, text);
 }
 
 static int file_release(struct inode *inode, struct file *vfs_file)
@@ -30,6 +42,7 @@ static int file_release(struct inode *inode, struct file *vfs_file)
 static const struct file_operations file_fops = {
 	.owner = THIS_MODULE,
 	.poll = file_poll,
+	.show_fdinfo = file_show_fdinfo,
 	.release = file_release,
 };
 

@@ -9,6 +9,7 @@ struct poolmem_file;
 struct poolmem_file_ops {
 	const char *name;
 	__poll_t (*poll)(struct poolmem_file *file);
+	void (*describe)(struct poolmem_file *file, char *text, size_t size);	/* for fdinfo */
 	void (*release)(struct poolmem_file *file);
 };
 

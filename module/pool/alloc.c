@@ -3,6 +3,7 @@
 
 #include "pool/alloc.h"
 
+#include "ipc/lossy.h"
 #include "os/pages.h"
 #include "os/system.h"
 #include "pool/charge.h"
@@ -100,6 +101,13 @@ static int recall_and_take(struct poolmem_client *client, const struct order *or
 	return err;
 }
 
+/* Which free would open a large enough gap is not known, so any may be worth a try. */
+static bool drop_messages(struct poolmem_pool *pool, const struct order *order)
+{
+	return poolmem_lossy_free(&pool->channels, order->count * order->shape->size) ||
+	       poolmem_lossy_free(&pool->channels, 1);
+}
+
 /*
  * A small range, such as a preallocated pool's, can run out before the budget.
  * A caller with a timeout then waits for a free. Another allocation can mask a free
@@ -118,6 +126,8 @@ static int take_or_wait(struct poolmem_client *client, const struct order *order
 		err = recall_and_take(client, order);
 		if (err != -ERANGE && (err != -ENOMEM || !left))
 			break;
+		if (err == -ERANGE && drop_messages(pool, order))
+			continue;
 		if (!left || !atomic64_read(&pool->refs.allocated_bytes)) {
 			atomic64_inc(&pool->failures);
 			return timeout_ms && !left ? -ETIMEDOUT : -ENOMEM;

@@ -3,7 +3,9 @@
 
 #include "pool/charge.h"
 
+#include "ipc/lossy.h"
 #include "tcache/recall.h"
+#include "util/timeout.h"
 
 /* Relieving one account can show that the one above it is short too. */
 static void enqueue_and_recall(struct poolmem_pool *pool, struct poolmem_waiter *waiter)
@@ -20,17 +22,8 @@ static void enqueue_and_recall(struct poolmem_pool *pool, struct poolmem_waiter 
 		poolmem_recall_starved(&pool->tcaches);
 		relieved = short_at;
 	}
-}
-
-/* Returns the error to give if the waiter turns out not to be served. */
-static int sleep_on(struct poolmem_waiter *waiter, s32 timeout_ms)
-{
-	const long timeout = timeout_ms < 0 ? MAX_SCHEDULE_TIMEOUT :
-			     (long)min_t(unsigned long, msecs_to_jiffies(timeout_ms) + 1, LONG_MAX);
-
-	/* Like poll(), it goes on after a stop or a freeze, but never after a handler. */
-	return wait_event_interruptible_timeout(*waiter->wake, poolmem_waiter_is_served(waiter),
-						timeout) < 0 ? -ERESTARTNOHAND : -ETIMEDOUT;
+	while (poolmem_lossy_serve(&pool->channels, waiter))
+		cond_resched();
 }
 
 s32 poolmem_charge_time_left(s32 timeout_ms, u64 began_ns)
@@ -50,10 +43,11 @@ static int wait_for_bytes(struct poolmem_pool *pool, struct poolmem_account *acc
 		.mode = mode,
 		.wake = &wake,
 	};
-	int err;
+	int err = -ENOMEM;
 
 	enqueue_and_recall(pool, &waiter);
-	err = timeout_ms ? sleep_on(&waiter, timeout_ms) : -ENOMEM;
+	if (timeout_ms)
+		err = poolmem_wait_ms(wake, poolmem_waiter_is_served(&waiter), timeout_ms);
 	return poolmem_waiters_dequeue(&pool->budget, &waiter) ? 0 : err;
 }
 

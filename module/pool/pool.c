@@ -3,6 +3,7 @@
 
 #include "pool/pool.h"
 
+#include "ipc/lossy.h"
 #include "os/pages.h"
 #include "os/system.h"
 #include "tcache/recall.h"
@@ -16,6 +17,7 @@ static void release(struct kref *kref)
 
 	poolmem_trimmer_stop(&pool->trimmer);
 	poolmem_work_stop(&pool->tcaches.shortage_work);
+	poolmem_work_stop(&pool->channels.lossy_work);
 	poolmem_reaper_destroy(&pool->reaper);
 
 	xa_destroy(&pool->clients.all);
@@ -100,6 +102,7 @@ static int init_parts(struct poolmem_pool *pool, const struct poolmem_ioc_attach
 	poolmem_tcaches_init(&pool->tcaches, &pool->refs);
 	poolmem_recall_init(&pool->tcaches);
 	poolmem_channels_init(&pool->channels, &pool->refs, end_closed);
+	poolmem_lossy_init(&pool->channels);
 	poolmem_reaper_init(&pool->reaper, &pool->refs, pool->backing);
 	xa_init_flags(&pool->clients.all, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	return trimmer_err ?: heap_err;

@@ -40,8 +40,10 @@ void poolmem_buffer_put(struct poolmem_batch *batch, struct poolmem_buffer *buff
 	const u64 size = poolmem_buffer_size(buffer);
 
 	poolmem_batch_lock(batch, buffer->span->arena);
-	if (--buffer->refs)
+	if (--buffer->refs) {
+		batch->has_unshared = true;
 		return;
+	}
 
 	trace_poolmem_free(batch->refs->pool_id, poolmem_buffer_offset(buffer), size);
 	/* The children are put at the end of the batch, so a chain needs no recursion. */
@@ -86,5 +88,8 @@ void poolmem_batch_end(struct poolmem_batch *batch)
 	}
 	if (batch->must_wake)
 		poolmem_waiters_wake(batch->refs->budget);
+	if (batch->has_unshared)
+		poolmem_refs_note_unshared(batch->refs);
 	batch->must_wake = false;
+	batch->has_unshared = false;
 }

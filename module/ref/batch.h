@@ -16,6 +16,7 @@ struct poolmem_batch {
 	struct poolmem_account *account;	/* still charged for @pending_bytes */
 	u64 pending_bytes;
 	bool must_wake;				/* done once, since it walks all waiters */
+	bool has_unshared;			/* a put was not the last */
 	struct poolmem_link *dead_links;	/* of freed parents */
 	u64 freed_buffers;
 	u64 freed_bytes;

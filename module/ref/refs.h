@@ -13,6 +13,7 @@ struct poolmem_refs {
 	struct poolmem_heap *heap;
 	struct poolmem_budget *budget;
 	struct poolmem_work *idle_work;		/* NULL if the pool never gives RAM back */
+	struct poolmem_work *unshare_work;	/* see poolmem_refs_note_unshared() */
 	u32 pool_id;
 	struct poolmem_holders holders;
 	struct poolmem_links links;
@@ -30,6 +31,15 @@ static inline void poolmem_refs_arm_idle(struct poolmem_refs *refs)
 	smp_mb();
 	if (!poolmem_work_is_pending(refs->idle_work))
 		poolmem_work_queue(refs->idle_work, poolmem_idle_period());
+}
+
+/* A buffer has lost a reference but not its last, so dropping the others may now serve a waiter. */
+static inline void poolmem_refs_note_unshared(struct poolmem_refs *refs)
+{
+	struct poolmem_work *work = READ_ONCE(refs->unshare_work);
+
+	if (work && atomic64_read(&refs->budget->starved_bits))
+		poolmem_work_queue(work, 1);
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include "report/report.h"
 
 #include "pool/registry.h"
+#include "report/channel.h"
 #include "report/heap.h"
 #include "report/record.h"
 #include "report/snapshot.h"
@@ -208,39 +209,6 @@ static void add_clients(struct poolmem_pool *pool, struct poolmem_vector *out)
 	mutex_unlock(&pool->refs.holders.lock);
 }
 
-static void describe_channel(struct poolmem_channel *channel, struct poolmem_channel_record *record)
-{
-	mutex_lock(&channel->holder.lock);
-	record->id = channel->holder.id;
-	record->queued_bytes = channel->holder.bytes;
-	record->sent = channel->sent;
-	record->received = channel->received;
-	record->dropped = channel->dropped;
-	record->depth = channel->depth;
-	record->queued = channel->count;
-	record->senders = channel->senders.ends;
-	record->receivers = channel->receivers.ends;
-	record->flags = channel->flags;
-	memcpy(record->name, channel->name, sizeof(record->name));
-	mutex_unlock(&channel->holder.lock);
-}
-
-static void add_channels(struct poolmem_pool *pool, struct poolmem_vector *out)
-{
-	struct poolmem_channel_record *record;
-	struct poolmem_channel *channel;
-	unsigned long id;
-
-	mutex_lock(&pool->channels.lock);
-	xa_for_each(&pool->channels.all, id, channel) {
-		record = poolmem_record_add(out, POOLMEM_RECORD_CHANNEL, sizeof(*record));
-		if (record)
-			describe_channel(channel, record);
-		cond_resched();
-	}
-	mutex_unlock(&pool->channels.lock);
-}
-
 int poolmem_report_pool(struct poolmem_pool *pool, u32 types, struct poolmem_vector *out)
 {
 	poolmem_recall_rings(&pool->tcaches);
@@ -251,7 +219,7 @@ int poolmem_report_pool(struct poolmem_pool *pool, u32 types, struct poolmem_vec
 	if (types & BIT(POOLMEM_RECORD_CLIENT))
 		add_clients(pool, out);
 	if (types & BIT(POOLMEM_RECORD_CHANNEL))
-		add_channels(pool, out);
+		poolmem_report_channels(&pool->channels, out);
 	if (types & BIT(POOLMEM_RECORD_ARENA))
 		poolmem_report_arenas(&pool->heap, out);
 	if (types & BIT(POOLMEM_RECORD_CLASS))
@@ -260,7 +228,10 @@ int poolmem_report_pool(struct poolmem_pool *pool, u32 types, struct poolmem_vec
 		poolmem_report_chunks(&pool->heap, out);
 	if (types & BIT(POOLMEM_RECORD_HUGE))
 		poolmem_report_huge_buffers(&pool->heap, out);
-	return out->err ?: poolmem_snapshot_take(&pool->refs, types, out);
+	if (!out->err && !poolmem_snapshot_take(&pool->refs, types, out) &&
+	    (types & BIT(POOLMEM_RECORD_END)))
+		poolmem_report_ends(&pool->channels, out);
+	return out->err;
 }
 
 int poolmem_report_pools(bool see_all, struct poolmem_vector *out)

@@ -44,7 +44,8 @@ static const struct command commands[] = {
 	COMMAND(UNRESERVE, bytes, 24, WRITER, 0),
 	COMMAND(WATCH, bytes, 24, WRITER, 0),
 	COMMAND(CHANNEL, channel, 88, POOL,
-		POOLMEM_END_SEND | POOLMEM_END_NONBLOCK | POOLMEM_END_OF_PEER),
+		POOLMEM_END_SEND | POOLMEM_END_NONBLOCK | POOLMEM_END_OF_PEER |
+		POOLMEM_END_EXISTING | POOLMEM_END_NEEDS_RECEIVER),
 	COMMAND(SEND, transfer, 32, POOL, POOLMEM_TRANSFER_KEEP | POOLMEM_TRANSFER_DONTWAIT),
 	COMMAND(RECV, transfer, 32, POOL, POOLMEM_TRANSFER_DONTWAIT),
 	COMMAND(CACHE_CREATE, cache, 16, POOL, 0),
@@ -54,6 +55,7 @@ static const struct command commands[] = {
 	COMMAND(TRIM, trim, 24, NOTHING, 0),
 	COMMAND(REPORT, report, 48, NOTHING, (1U << POOLMEM_RECORD_TYPES) - 1),
 	COMMAND(LIST, report, 48, NOTHING, 0),
+	COMMAND(DRAIN, drain, 16, POOL, 0),
 };
 
 #define for_each_command(command) \
@@ -65,13 +67,14 @@ union argument {
 	struct poolmem_ioc_alloc alloc;
 	struct poolmem_ioc_link link;
 	struct poolmem_ioc_transfer transfer;
+	struct poolmem_ioc_drain drain;
 	struct poolmem_ioc_cache cache;
 	unsigned char bytes[MAX_ARGUMENT + 1];
 };
 
 /* A client with two buffers, a cache, and a channel that has a message in it. */
 FIXTURE(abi) {
-	int fd, sender, receiver;
+	int fd, sender, idle_sender, receiver;
 	struct poolmem_ioc_message message;
 	uint64_t second;
 	struct poolmem_totals before;
@@ -86,6 +89,7 @@ FIXTURE_SETUP(abi)
 	ASSERT_EQ(0, bare_alloc(self->fd, 64));
 	self->second = bare_alloc(self->fd, 64);
 	self->sender = raw(self->fd, CHANNEL, channel, .flags = POOLMEM_END_SEND, .name = "c");
+	self->idle_sender = raw(self->fd, CHANNEL, channel, .flags = POOLMEM_END_SEND, .name = "c");
 	self->receiver = raw(self->fd, CHANNEL, channel, .name = "c");
 	bare(self->fd, SEND, transfer, .flags = POOLMEM_TRANSFER_KEEP, .channel = self->sender,
 	     .messages = (uintptr_t)&self->message, .count = 1);
@@ -134,6 +138,9 @@ static union argument valid(const FIXTURE_DATA(abi) * const self, const struct c
 										  self->receiver;
 		argument.transfer.messages = (uintptr_t)&self->message;
 		argument.transfer.count = 1;
+		break;
+	case POOLMEM_IOC_DRAIN:
+		argument.drain.channel = self->idle_sender;
 		break;
 	case POOLMEM_IOC_CACHE_CREATE:
 		argument.cache.cache = 2;

@@ -71,6 +71,10 @@ static uint64_t capacity_of(struct poolmem *pool, int end)
 	return count;
 }
 
+#define open_end_error(name, how, ...)						\
+	error_of(poolmem_channel_open(self->from, name, how,			\
+				      &(struct poolmem_channel_options){ __VA_ARGS__ }))
+
 TEST_F(channel, a_send_moves_the_reference)
 {
 	const struct poolmem_message sent = make_message(self->from, SIZE - 1, UINT64_MAX);
@@ -156,10 +160,23 @@ TEST_F(channel, a_blocking_batch_waits_until_all_is_sent)
 	EXPECT_EQ(0, wait_for(child));
 }
 
+TEST_F(channel, options_must_agree_with_the_channels)
+{
+	const int sender = open_end(self->from, "latest", O_WRONLY, .depth = 1,
+				    .flags = POOLMEM_DROP_OLDEST);
+
+	EXPECT_EQ(EEXIST, open_end_error("frames", O_RDONLY, .depth = DEPTH + 1));
+	EXPECT_EQ(EEXIST, open_end_error("frames", O_RDONLY, .flags = POOLMEM_DROP_OLDEST));
+	EXPECT_EQ(EEXIST, open_end_error("latest", O_RDONLY, .flags = POOLMEM_PERSIST));
+	/* The refused receivers left no trace, such as EPIPE. */
+	send_new(self->from, sender, SIZE, 1);
+	EXPECT_EQ(0, open_end_error("latest", O_RDONLY, .depth = 1));
+	EXPECT_EQ(0, open_end_error("latest", O_RDONLY, .flags = POOLMEM_DROP_OLDEST));
+}
+
 TEST_F(channel, the_creators_depth_holds)
 {
-	EXPECT_EQ(DEPTH, capacity_of(self->from, open_end(self->from, "frames", O_WRONLY,
-							  .depth = 9)));
+	EXPECT_EQ(DEPTH, capacity_of(self->from, open_end(self->from, "frames", O_WRONLY)));
 	EXPECT_EQ(1, capacity_of(self->from, open_end(self->from, "one", O_WRONLY, .depth = 1)));
 	EXPECT_EQ(POOLMEM_DEFAULT_DEPTH,
 		  capacity_of(self->from, open_end(self->from, "default", O_WRONLY)));
@@ -339,6 +356,103 @@ TEST_F(channel, the_queue_goes_with_the_last_end)
 				       POOLMEM_DONTWAIT));
 }
 
+static void send_and_leave(struct poolmem *pool, const char *name, uint32_t flags, int count)
+{
+	const int sender = open_end(pool, name, O_WRONLY, .flags = flags);
+
+	send_numbers(pool, sender, count);
+	close(sender);
+}
+
+TEST_F(channel, messages_are_kept_for_the_first_receiver)
+{
+	int receiver;
+
+	ASSERT_EQ(0, status_of(send_and_leave(self->from, "results", 0, 5)));
+	send_and_leave(self->from, "results", 0, 0);
+	send_and_leave(self->from, "nothing", 0, 0);
+	EXPECT_EQ(2, stats_of(self->to).channels);
+
+	receiver = open_end(self->to, "results", O_RDONLY);
+	for (int i = 0; i < 5; i++)
+		EXPECT_EQ(i, consume(self->to, receiver));
+	EXPECT_EQ(0, try_receive(self->to, receiver, 0));
+}
+
+TEST_F(channel, a_persistent_channel_keeps_them_for_the_next)
+{
+	const int sender = open_end(self->from, "steady", O_WRONLY, .flags = POOLMEM_PERSIST);
+
+	close(open_end(self->to, "steady", O_RDONLY));
+	send_new(self->from, sender, SIZE, 7);
+	close(sender);
+	EXPECT_EQ(7, consume(self->to, open_end(self->to, "steady", O_RDONLY)));
+}
+
+TEST(kept_messages_do_not_keep_the_pool)
+{
+	struct place place;
+	struct poolmem *pool;
+
+	make_place(&place);
+	pool = join(place.path, O_RDWR | O_CREAT);
+	send_and_leave(pool, "results", 0, 5);
+	poolmem_close(pool);
+	EXPECT_EQ(ENOENT, open_error(place.path, O_RDWR));
+	remove_place(&place);
+}
+
+TEST_F(channel, an_opener_can_insist_on_a_channel_or_a_receiver)
+{
+	const struct poolmem_channel_options existing = { .flags = POOLMEM_EXISTING };
+	int ends[2];
+
+	EXPECT_EQ(ENOENT, open_end_error("typo", O_RDONLY, .flags = POOLMEM_EXISTING));
+	EXPECT_EQ(ENXIO, open_end_error("typo", O_WRONLY, .flags = POOLMEM_NEEDS_RECEIVER));
+	EXPECT_EQ(EINVAL, open_end_error("frames", O_RDONLY, .flags = POOLMEM_NEEDS_RECEIVER));
+	EXPECT_EQ(EINVAL, error_of(poolmem_channel_pair(self->from, ends, 0, &existing)));
+	EXPECT_EQ(1, stats_of(self->from).channels);
+
+	EXPECT_EQ(0, open_end_error("frames", O_WRONLY, .flags = POOLMEM_NEEDS_RECEIVER));
+	close(self->receiver);
+	EXPECT_EQ(ENXIO, open_end_error("frames", O_WRONLY, .flags = POOLMEM_NEEDS_RECEIVER));
+	EXPECT_EQ(0, open_end_error("frames", O_WRONLY, .flags = POOLMEM_EXISTING));
+}
+
+#define drain_error(end, timeout_ms) error_of(poolmem_channel_drain(self->from, end, timeout_ms))
+
+TEST_F(channel, a_drain_waits_for_the_senders_own_messages)
+{
+	const int other = open_end(self->from, "frames", O_WRONLY);
+	pid_t child;
+
+	EXPECT_EQ(0, drain_error(self->sender, 0));
+	send_numbers(self->from, self->sender, 2);
+	send_new(self->from, other, SIZE, 2);
+	EXPECT_EQ(EAGAIN, drain_error(self->sender, 0));
+	EXPECT_EQ(EBADF, drain_error(self->receiver, 0));
+
+	child = spawn(require(!drain_error(self->sender, -1)));
+	ASSERT_TRUE(falls_asleep(child));
+	consume(self->to, self->receiver);
+	EXPECT_EQ(ETIMEDOUT, drain_error(self->sender, 5));
+	consume(self->to, self->receiver);
+	EXPECT_EQ(0, wait_for(child));
+	EXPECT_EQ(EAGAIN, drain_error(other, 0));
+}
+
+TEST_F(channel, a_drain_fails_if_the_receiver_leaves_messages)
+{
+	pid_t child;
+
+	send_new(self->from, self->sender, SIZE, 0);
+	child = spawn((close(self->receiver), require(drain_error(self->sender, -1) == EPIPE)));
+	ASSERT_TRUE(falls_asleep(child));
+	close(self->receiver);
+	EXPECT_EQ(0, wait_for(child));
+	EXPECT_EQ(EPIPE, drain_error(self->sender, 0));
+}
+
 TEST_F(channel, drop_oldest_keeps_the_latest)
 {
 	const int receiver = open_end(self->to, "latest", O_RDONLY, .depth = 2,
@@ -424,10 +538,6 @@ TEST_F(channel, pairs_and_names_are_all_apart)
 	EXPECT_EQ(EISCONN, error_of(raw(poolmem_fd(self->to), CHANNEL, channel, .peer = first[0],
 					.flags = POOLMEM_END_OF_PEER | POOLMEM_END_SEND)));
 }
-
-#define open_end_error(name, how, ...)						\
-	error_of(poolmem_channel_open(self->from, name, how,			\
-				      &(struct poolmem_channel_options){ __VA_ARGS__ }))
 
 TEST_F(channel, bad_opens)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/mman.h>
 
+#include "../../userlib/src/report/fetch.h"
 #include "lib/common.h"
 #include "model.h"
 #include "platform_hooks.h"
@@ -10,6 +11,7 @@
 
 #define BUDGET		(96 * MIB)
 #define CACHE_ID	1
+#define LOSSY		1	/* the channel that drops its oldest */
 #define BURST		150
 
 static const uint8_t *next_byte, *script_end;
@@ -99,6 +101,38 @@ static bool fits(const struct client *client, uint64_t bytes)
 	return pool + bytes <= BUDGET && account + bytes <= client->limit;
 }
 
+/* How many messages the lossy channel must drop for the request to fit; -1 if that cannot help. */
+static int drops_to_fit(const struct client *client, uint64_t bytes)
+{
+	static struct model saved;
+	int drops = 0;
+
+	if (fits(client, bytes))
+		return 0;
+
+	saved = model;
+	for (; !fits(client, bytes) && model.queued[LOSSY] > 1; drops++) {
+		model_dequeue(&model, LOSSY);
+		model_sweep(&model);
+	}
+	drops = fits(client, bytes) ? drops : -1;
+	model = saved;
+	return drops;
+}
+
+/* Drops from the model what the kernel has dropped, and returns how many that is. */
+static int follow_drops(void)
+{
+	const struct poolmem_channel *channel =
+		xa_load(&shim_client_of(host)->pool->channels.all, LOSSY + 1);
+	const int drops = model.queued[LOSSY] - channel->count;
+
+	while (model.queued[LOSSY] > channel->count)
+		model_dequeue(&model, LOSSY);
+	model_sweep(&model);
+	return drops;
+}
+
 static int alloc(const struct client *client, struct poolmem_ioc_alloc *request)
 {
 	request->size = sizeof(*request);
@@ -111,7 +145,7 @@ static void op_alloc(void)
 	const int index = choose(CLIENTS), buffer = model_find_unused(&model);
 	struct poolmem_ioc_alloc request = { .bytes = choose_size() };
 	uint64_t alignment = request.bytes % 4096 ? POOLMEM_MIN_ALIGNMENT : 4096, size;
-	int result;
+	int result, drops;
 
 	if (buffer < 0)
 		return;
@@ -123,9 +157,12 @@ static void op_alloc(void)
 	size = request.bytes > POOLMEM_CHUNK_SIZE ? request.bytes :
 	       class_size(ALIGN(request.bytes, alignment));
 
-	if (shakily(result, alloc(&clients[index], &request)))
+	drops = drops_to_fit(&clients[index], size);
+	if (shakily(result, alloc(&clients[index], &request))) {
+		follow_drops();
 		return;
-	require(error_of(result) == (fits(&clients[index], size) ? 0 : ENOMEM));
+	}
+	require(error_of(result) == (drops < 0 ? ENOMEM : 0) && follow_drops() == max(drops, 0));
 	if (result < 0)
 		return;
 
@@ -150,12 +187,14 @@ static void op_burst(void)
 	int count, i;
 
 	for (count = 0; count < BURST && !alloc(client, &request); count++) {
+		follow_drops();
 		require(!model_overlaps(&model, request.offset, request.usable));
 		for (i = 0; i < count; i++)
 			require(offsets[i] != request.offset);
 		offsets[count] = request.offset;
 	}
-	require(count == BURST || !fits(client, (count + 1) * class_size(request.bytes)));
+	require(count == BURST ||
+		drops_to_fit(client, (count + 1) * class_size(request.bytes)) < 0);
 	while (count--)
 		require(!raw(client->fd, FREE, free, .flags = POOLMEM_FREE_TO_CACHE,
 			     .cache = CACHE_ID, .offset = offsets[count]));
@@ -215,7 +254,6 @@ static void op_link(void)
 	}
 }
 
-/* Channel 1 drops its oldest. */
 static void op_send(void)
 {
 	const int buffer = choose_buffer(), index = choose_holder(buffer);
@@ -267,10 +305,12 @@ static void op_reserve(void)
 	const uint64_t bytes = choose_size();
 
 	if (choose(2)) {
-		const bool may = fits(client, bytes);
+		const int drops = drops_to_fit(client, bytes);
+		const bool may = drops >= 0;
 
 		require(error_of(raw(client->fd, RESERVE, bytes, .bytes = bytes)) ==
 			(may ? 0 : ENOMEM));
+		require(follow_drops() == max(drops, 0));
 		client->reserved += may ? bytes : 0;
 	} else {
 		const bool may = bytes <= client->reserved;
@@ -367,28 +407,27 @@ static int node_of(const struct poolmem_node_record *record)
 
 static void op_audit(void)
 {
-	static struct poolmem_node_record nodes[BUFFER_NODE(BUFFERS) + 1];
-	struct poolmem_ioc_report report = {
-		.size = sizeof(report), .types = BIT(POOLMEM_RECORD_NODE),
-		.records = (uintptr_t)nodes, .capacity = sizeof(nodes),
-	};
+	const struct poolmem_target own = {};
+	struct poolmem_node_record *nodes;
 	struct poolmem_pool *pool = shim_client_of(host)->pool;
 	const char *fault = poolmem_check_structure(pool) ?: poolmem_check_balance(pool);
 	struct poolmem_ioc_stats stats = { .size = sizeof(stats) };
 	const uint64_t live = model_live_bytes(&model, NO_NODE);
-	size_t i;
+	size_t length, i;
 	int result;
 
 	if (fault)
 		give_up(__FILE__, __LINE__, fault);
 	require(!ioctl(host, POOLMEM_IOC_STATS, &stats) && stats.totals.used_bytes == live);
 	require(stats.totals.links == model.link_count);
-	if (shakily(result, ioctl(host, POOLMEM_IOC_REPORT, &report)))
+	if (shakily(result, (nodes = pm_fetch_report(host, &own, BIT(POOLMEM_RECORD_NODE),
+						     &length)) ? 0 : -1))
 		return;
-	require(!result && report.length <= report.capacity);
-	for (i = 0; i < report.length / sizeof(*nodes); i++)
+	require(!result);
+	for (i = 0; i < length / sizeof(*nodes); i++)
 		require(nodes[i].retained_bytes ==
 			live - model_live_bytes(&model, node_of(&nodes[i])));
+	free(nodes);
 }
 
 static void (*const operations[])(void) = {

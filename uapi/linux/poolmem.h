@@ -381,6 +381,8 @@ struct poolmem_ioc_bytes {
 #define POOLMEM_END_SEND		(1U << 0)	/* else the end receives */
 #define POOLMEM_END_NONBLOCK		(1U << 1)	/* O_NONBLOCK */
 #define POOLMEM_END_OF_PEER		(1U << 2)	/* @peer is given, and no name */
+#define POOLMEM_END_EXISTING		(1U << 3)	/* do not create the channel */
+#define POOLMEM_END_NEEDS_RECEIVER	(1U << 4)	/* with SEND: one must be open */
 
 /**
  * struct poolmem_ioc_channel - POOLMEM_IOC_CHANNEL: open one end of a channel
@@ -392,9 +394,14 @@ struct poolmem_ioc_bytes {
  * @reserved: 0
  * @name: the channel's name in this pool; empty for a new anonymous channel
  *
- * Returns the end's descriptor (O_CLOEXEC), and never blocks. @channel_flags
- * and @depth count only if the channel is created. An end polls like a pipe's.
+ * Returns the end's descriptor (O_CLOEXEC), and never blocks. An end polls like
+ * a pipe's. The channel lives while an end is open. If the last was a sender's,
+ * a named channel also keeps its messages for the first receiver, or with PERSIST
+ * for the next, as long as the pool lives.
  *
+ * EEXIST	The channel has another @depth, or lacks one of @channel_flags.
+ * ENOENT	EXISTING: no channel has that name.
+ * ENXIO	NEEDS_RECEIVER: the channel has no receiving end.
  * ENAMETOOLONG	@name has no NUL.
  * EBADF	@peer is no channel end.
  * EXDEV	@peer belongs to another pool.
@@ -461,6 +468,29 @@ struct poolmem_ioc_transfer {
 
 #define POOLMEM_IOC_SEND		POOLMEM_IOC(16)
 #define POOLMEM_IOC_RECV		POOLMEM_IOC(17)
+
+/**
+ * struct poolmem_ioc_drain - POOLMEM_IOC_DRAIN: wait until what was sent has been taken
+ * @size: sizeof(struct poolmem_ioc_drain)
+ * @flags: 0
+ * @channel: the descriptor of a sending end
+ * @timeout_ms: as in struct poolmem_ioc_alloc
+ *
+ * Succeeds once no message that was sent on this end before the call is queued.
+ *
+ * EBADF, EXDEV	As for SEND.
+ * EPIPE	The last receiver has left, and some are still queued.
+ * EAGAIN	@timeout_ms is 0, and some are still queued.
+ * ETIMEDOUT	@timeout_ms has passed.
+ */
+struct poolmem_ioc_drain {
+	__u32 size;
+	__u32 flags;
+	__s32 channel;
+	__s32 timeout_ms;
+};
+
+#define POOLMEM_IOC_DRAIN		POOLMEM_IOC(25)
 
 /* Thread caches */
 
@@ -670,7 +700,8 @@ struct poolmem_ioc_trim {
 #define POOLMEM_RECORD_HOLDER		10
 #define POOLMEM_RECORD_BUFFER		11
 #define POOLMEM_RECORD_REFERENCE	12
-#define POOLMEM_RECORD_TYPES		13
+#define POOLMEM_RECORD_END		13
+#define POOLMEM_RECORD_TYPES		14
 
 /* The kernel does not make these. poolmem_report() derives them from the three after them. */
 #define POOLMEM_RECORDS_DERIVED		(1U << POOLMEM_RECORD_NODE | 1U << POOLMEM_RECORD_EDGE)
@@ -787,7 +818,7 @@ struct poolmem_client_record {
  * @queued_bytes: the sizes of the queued buffers, added up message by message
  * @sent: messages ever queued
  * @received: messages ever received
- * @dropped: messages dropped because it was full
+ * @dropped: messages dropped because it was full, or to make room for an allocation
  * @depth: how many messages it can queue
  * @queued: how many it has
  * @senders: open sending ends
@@ -810,6 +841,26 @@ struct poolmem_channel_record {
 	__u32 flags;
 	__u32 reserved;
 	char name[POOLMEM_NAME_SIZE];
+};
+
+/**
+ * struct poolmem_end_record - an open end of a channel
+ * @record: the header
+ * @channel: the channel's id
+ * @id: the end's own, within the channel. The descriptor's fdinfo shows both.
+ * @client: the client that opened it, or last used it
+ * @flags: POOLMEM_END_SEND or 0
+ * @reserved: 0
+ * @owner: the process that did so; it has no label
+ */
+struct poolmem_end_record {
+	struct poolmem_record record;
+	__aligned_u64 channel;
+	__aligned_u64 id;
+	__aligned_u64 client;
+	__u32 flags;
+	__u32 reserved;
+	struct poolmem_owner owner;
 };
 
 #define POOLMEM_LIST_QINIT		0

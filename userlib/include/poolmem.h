@@ -140,8 +140,10 @@ int poolmem_trim(struct poolmem *pool);
 
 #define POOLMEM_DROP_OLDEST	(1U << 0)	/* a full channel drops its oldest message */
 #define POOLMEM_PERSIST		(1U << 1)	/* wait out restarts: no end-of-file, no EPIPE */
+#define POOLMEM_EXISTING	(1U << 16)	/* ENOENT rather than create the channel */
+#define POOLMEM_NEEDS_RECEIVER	(1U << 17)	/* for a sender: ENXIO if no receiver is open */
 
-/* These count only if the call creates the channel. */
+/* If the channel exists, a depth or flag that is given must be its own, or the open is EEXIST. */
 struct poolmem_channel_options {
 	uint32_t depth;		/* default: 256 messages */
 	uint32_t flags;
@@ -170,6 +172,9 @@ ssize_t poolmem_send(struct poolmem *pool, int channel, const struct poolmem_mes
 		     size_t count, int flags);
 ssize_t poolmem_recv(struct poolmem *pool, int channel, struct poolmem_message *m, size_t count,
 		     int flags);
+
+/* Waits until nothing that was sent on this end is still queued. Negative timeout: for ever. */
+int poolmem_channel_drain(struct poolmem *pool, int channel, int timeout_ms);
 
 /* Statistics */
 

@@ -150,8 +150,12 @@ static void build_channel(struct call *call)
 	struct poolmem_ioc_channel *channel = &call->arg->channel;
 
 	channel->flags = below(4);
-	channel->channel_flags = below(4);
-	channel->depth = one_of(0, 1, 2, 5, 40);
+	if (one_in(8))
+		channel->flags |= one_of(POOLMEM_END_EXISTING, POOLMEM_END_NEEDS_RECEIVER);
+	if (one_in(2)) {
+		channel->channel_flags = below(4);
+		channel->depth = one_of(0, 1, 2, 5, 40);
+	}
 	if (one_in(6)) {
 		channel->flags |= POOLMEM_END_OF_PEER;
 		channel->peer = ends[below(ENDS)];
@@ -188,6 +192,12 @@ static void build_send(struct call *call)
 static void build_recv(struct call *call)
 {
 	build_transfer(call, false);
+}
+
+static void build_drain(struct call *call)
+{
+	call->arg->drain.channel = ends[below(ENDS)];
+	call->arg->drain.timeout_ms = some_timeout();
 }
 
 static void build_cache(struct call *call)
@@ -323,7 +333,7 @@ static const struct command {
 	unsigned int weight;
 	void (*build)(struct call *call);
 	void (*learn)(struct call *call);
-	int errors[8];		/* as the ABI documents them */
+	int errors[9];		/* as the ABI documents them */
 } commands[COMMANDS] = {
 	COMMAND(INFO, info, 6, build_info, NULL, 0),
 	COMMAND(ATTACH, attach, 4, build_attach, NULL,
@@ -342,7 +352,7 @@ static const struct command {
 	COMMAND(UNRESERVE, bytes, 15, build_bytes, NULL, ERANGE),
 	COMMAND(WATCH, bytes, 15, build_bytes, NULL, 0),
 	COMMAND(CHANNEL, channel, 20, build_channel, learn_channel,
-		ENAMETOOLONG, EBADF, EXDEV, EISCONN, EMFILE),
+		ENAMETOOLONG, EBADF, EXDEV, EISCONN, EMFILE, EEXIST, ENOENT, ENXIO),
 	COMMAND(SEND, transfer, 80, build_send, NULL, EBADF, EXDEV, EAGAIN, EMSGSIZE, EPIPE),
 	COMMAND(RECV, transfer, 60, build_recv, learn_recv, EBADF, EXDEV, EAGAIN),
 	COMMAND(CACHE_CREATE, cache, 4, build_new_cache, learn_cache, EEXIST, EMFILE),
@@ -353,6 +363,7 @@ static const struct command {
 	COMMAND(REPORT, report, 3, build_report, learn_report,
 		EBADF, EISDIR, ENODEV, ENOENT, EPERM, EOVERFLOW, EOPNOTSUPP),
 	COMMAND(LIST, report, 2, build_list, learn_report, EOVERFLOW),
+	COMMAND(DRAIN, drain, 8, build_drain, NULL, EBADF, EXDEV, EAGAIN, EPIPE, ETIMEDOUT),
 };
 
 const char *command_name(unsigned int number)
@@ -389,6 +400,8 @@ static bool tame(union argument *arg, unsigned long command)
 		return arg->alloc.timeout_ms;
 	case POOLMEM_IOC_RESERVE:
 		return arg->bytes.timeout_ms;
+	case POOLMEM_IOC_DRAIN:
+		return arg->drain.timeout_ms;
 	case POOLMEM_IOC_SEND:
 	case POOLMEM_IOC_RECV:
 		return !(arg->transfer.flags & POOLMEM_TRANSFER_DONTWAIT);

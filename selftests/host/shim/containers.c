@@ -91,6 +91,21 @@ int xa_insert(struct xarray *array, unsigned long index, void *entry, gfp_t gfp)
 	return err;
 }
 
+/* Unlike the kernel's, it does not return the old entry. */
+void *xa_store(struct xarray *array, unsigned long index, void *entry, gfp_t gfp)
+{
+	int err;
+
+	spin_lock(&array->lock);
+	err = insert(array, index, entry);
+	if (err == -EBUSY) {
+		array->slots[position_of(array, index)].entry = entry;
+		err = 0;
+	}
+	spin_unlock(&array->lock);
+	return ERR_PTR(err);
+}
+
 int xa_alloc_cyclic(struct xarray *array, u32 *id, void *entry, u32 limit, u32 *next, gfp_t gfp)
 {
 	int err;

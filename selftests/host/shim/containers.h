@@ -120,11 +120,15 @@ struct xarray {
 #define xa_limit_31b			INT_MAX
 #define DEFINE_XARRAY_ALLOC1(name)	struct xarray name
 #define xa_init_flags(array, ...)	memset(array, 0, sizeof(struct xarray))
+#define xa_mk_value(value)		((void *)((value) << 1 | 1))
+#define xa_to_value(entry)		((unsigned long)(entry) >> 1)
+#define xa_err				PTR_ERR_OR_ZERO
 #define xa_empty(array)			(!(array)->count)
 
 void *xa_find(struct xarray *array, unsigned long *index, unsigned long last, int filter);
 int xa_insert(struct xarray *array, unsigned long index, void *entry, gfp_t gfp);
 int xa_alloc_cyclic(struct xarray *array, u32 *id, void *entry, u32 limit, u32 *next, gfp_t gfp);
+void *xa_store(struct xarray *array, unsigned long index, void *entry, gfp_t gfp);
 void xa_erase(struct xarray *array, unsigned long index);
 void xa_destroy(struct xarray *array);
 

@@ -63,6 +63,7 @@ void mutex_unlock(struct mutex *lock);
 #define mutex_init(lock)		memset(lock, 0, sizeof(struct mutex))
 #define mutex_destroy(lock)		assert(!(lock)->owner)
 #define mutex_lock_nested(lock, ...)	mutex_lock(lock)
+#define mutex_lock_nest_lock		mutex_lock_nested
 #define mutex_lock_killable(lock)	(mutex_lock(lock), 0)
 #define spinlock_t			struct mutex
 #define spin_lock_init			mutex_init

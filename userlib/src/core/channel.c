@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Opening channels. */
+/* Opening and draining channels. */
 
 #include "handle.h"
+
+#define OPENER_FLAGS	(POOLMEM_EXISTING | POOLMEM_NEEDS_RECEIVER)
 
 static int make_request(struct poolmem_ioc_channel *request, int flags,
 			const struct poolmem_channel_options *options)
@@ -11,13 +13,15 @@ static int make_request(struct poolmem_ioc_channel *request, int flags,
 
 	options = options ?: &defaults;
 	if ((access != O_RDONLY && access != O_WRONLY) ||
-	    (options->flags & ~(POOLMEM_DROP_OLDEST | POOLMEM_PERSIST)) ||
+	    (options->flags & ~(POOLMEM_DROP_OLDEST | POOLMEM_PERSIST | OPENER_FLAGS)) ||
 	    !pm_is_zero(options->spare, sizeof(options->spare)))
 		return pm_fail(EINVAL);
 
 	*request = (struct poolmem_ioc_channel){
 		.flags = (access == O_WRONLY ? POOLMEM_END_SEND : 0) |
-			 (flags & O_NONBLOCK ? POOLMEM_END_NONBLOCK : 0),
+			 (flags & O_NONBLOCK ? POOLMEM_END_NONBLOCK : 0) |
+			 (options->flags & POOLMEM_EXISTING ? POOLMEM_END_EXISTING : 0) |
+			 (options->flags & POOLMEM_NEEDS_RECEIVER ? POOLMEM_END_NEEDS_RECEIVER : 0),
 		.channel_flags =
 			(options->flags & POOLMEM_DROP_OLDEST ? POOLMEM_CHANNEL_DROP_OLDEST : 0) |
 			(options->flags & POOLMEM_PERSIST ? POOLMEM_CHANNEL_PERSIST : 0),
@@ -44,7 +48,8 @@ int poolmem_channel_pair(struct poolmem *pool, int ends[2], int flags,
 	struct poolmem_ioc_channel request;
 	int sender;
 
-	if ((flags & O_ACCMODE) || make_request(&request, flags, options))
+	if ((flags & O_ACCMODE) || (options && (options->flags & OPENER_FLAGS)) ||
+	    make_request(&request, flags, options))
 		return pm_fail(EINVAL);
 	request.peer = pm_ioctl(pool->fd, CHANNEL, &request);
 	if (request.peer < 0)
@@ -59,4 +64,11 @@ int poolmem_channel_pair(struct poolmem *pool, int ends[2], int flags,
 	ends[0] = request.peer;
 	ends[1] = sender;
 	return 0;
+}
+
+int poolmem_channel_drain(struct poolmem *pool, int channel, int timeout_ms)
+{
+	struct poolmem_ioc_drain request = { .channel = channel, .timeout_ms = timeout_ms };
+
+	return pm_ioctl(pool->fd, DRAIN, &request);
 }

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The records that describe channels. */
+
+#include "report/channel.h"
+
+#include "ipc/end.h"
+#include "report/record.h"
+
+static void add_channel(const struct poolmem_channel *channel, struct poolmem_vector *out)
+{
+	struct poolmem_channel_record *record =
+		poolmem_record_add(out, POOLMEM_RECORD_CHANNEL, sizeof(*record));
+
+	if (!record)
+		return;
+
+	record->id = channel->holder.id;
+	record->queued_bytes = channel->holder.bytes;
+	record->sent = channel->sent;
+	record->received = channel->received;
+	record->dropped = channel->dropped;
+	record->depth = channel->depth;
+	record->queued = channel->count;
+	record->senders = channel->senders.ends;
+	record->receivers = channel->receivers.ends;
+	record->flags = channel->flags;
+	memcpy(record->name, channel->name, sizeof(record->name));
+}
+
+static void add_ends(const struct poolmem_channel *channel, struct poolmem_vector *out)
+{
+	struct poolmem_end_record *record;
+	const struct poolmem_end *end;
+
+	list_for_each_entry(end, &channel->ends, node) {
+		record = poolmem_record_add(out, POOLMEM_RECORD_END, sizeof(*record));
+		if (!record)
+			return;
+		record->channel = channel->holder.id;
+		record->id = end->id;
+		record->client = end->client;
+		record->flags = end->sends ? POOLMEM_END_SEND : 0;
+		poolmem_identity_describe(&end->identity, &record->owner);
+		cond_resched();
+	}
+}
+
+static void add_each(struct poolmem_channels *channels, struct poolmem_vector *out,
+		     void (*add)(const struct poolmem_channel *, struct poolmem_vector *))
+{
+	struct poolmem_channel *channel;
+	unsigned long id;
+
+	mutex_lock(&channels->lock);
+	xa_for_each(&channels->all, id, channel) {
+		/* Growing the vector can take long, so do that before the channel is locked. */
+		poolmem_vector_reserve(out, PAGE_SIZE);
+		mutex_lock(&channel->holder.lock);
+		add(channel, out);
+		mutex_unlock(&channel->holder.lock);
+		cond_resched();
+	}
+	mutex_unlock(&channels->lock);
+}
+
+void poolmem_report_channels(struct poolmem_channels *channels, struct poolmem_vector *out)
+{
+	add_each(channels, out, add_channel);
+}
+
+void poolmem_report_ends(struct poolmem_channels *channels, struct poolmem_vector *out)
+{
+	add_each(channels, out, add_ends);
+}
