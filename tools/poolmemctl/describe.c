@@ -26,7 +26,7 @@ static struct json_object *describe_totals(const struct poolmem_pool_record *rec
 	struct json_object *totals = new_object();
 
 	put_fields(totals, pool_fields, record);
-	/* A buffer's untouched pages are not resident, and hide as many free ones. */
+	/* A lower bound: allocated pages that were never touched are not resident. */
 	put_number(totals, "free_resident_bytes",
 		   MAX(record->totals.resident_bytes, allocated) - allocated);
 	return totals;

@@ -23,7 +23,7 @@ const struct field pool_fields[] = {
 	POOL_GAUGE(reserved_bytes, "Budget that is reserved without a buffer."),
 	POOL_GAUGE(held_back_bytes, "Used memory that waits for the I/O of closed clients."),
 	POOL_GAUGE(peak_bytes, "The most that was ever allocated, cached buffers included."),
-	POOL_GAUGE(metadata_bytes, "Kernel memory for the pool's books and caches."),
+	POOL_GAUGE(metadata_bytes, "Kernel memory for the pool's records and caches."),
 	POOL_GAUGE(buffers, "Buffers in use."),
 	POOL_GAUGE(clients, "Open clients."),
 	POOL_GAUGE(caches, "Thread caches."),

@@ -53,7 +53,11 @@ static void sort_topologically(struct graph *graph)
 	}
 }
 
-/* An edge leaves a node's part of the dominator tree if it ends no deeper than that node. */
+/*
+ * A node that dominates all that it reaches has a deep size equal to its retained size. That is
+ * so if every edge from its dominator subtree ends deeper in the tree than the node itself.
+ * A node with a single edge adds its own size to the deep size of its child.
+ */
 static void settle_simple_shapes(struct graph *graph)
 {
 	scoped uint32_t *depth = new_array(uint32_t, graph->count);

@@ -8,7 +8,7 @@
 #include "survey.h"
 #include "target.h"
 
-/* When memory is too short for the graph, the answer is needed most, so do without. */
+/* The tool is needed most when memory is short, so if the graph does not fit, go without it. */
 static int add_pool(struct json_object *pools, const struct poolmem_target *target, bool with_graph)
 {
 	struct report report;

@@ -34,7 +34,7 @@ static size_t measure(const struct column *column, const struct json_object *row
 	return wanted ? width : 0;
 }
 
-/* With no @row, the headings. Padding is owed until more text comes, so no line ends in it. */
+/* With no @row, the headings. Padding is printed before the next cell, so no line ends in it. */
 static void print_row(FILE *out, const struct column *columns, const size_t *widths,
 		      const struct json_object *row)
 {

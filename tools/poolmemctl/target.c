@@ -10,7 +10,7 @@
 #include "target.h"
 #include "units.h"
 
-/* No pool has id 0, so only the kind of refusal tells. */
+/* No pool has id 0, so the call always fails: with EPERM only if the caller lacks privilege. */
 bool sees_every_pool(void)
 {
 	struct poolmem_ioc_stats stats = {

@@ -39,7 +39,7 @@ static size_t decode(const char *text, wint_t *character)
 	return valid ? length : 1;
 }
 
-/* The marks that reorder a line count as printable, but can make a row lie. */
+/* Bidirectional marks count as printable, but can reorder a row so that it misleads. */
 static bool is_harmless(wint_t c)
 {
 	return c != INVALID && iswprint(c) && c != 0x061c && c != 0x200e && c != 0x200f &&

@@ -39,7 +39,7 @@ static void put_changes(const struct json_object *pools, struct json_object **fi
 	*first_sizes = sizes;
 }
 
-/* One section of all pools together. A live account shows already, as its clients' charge. */
+/* One section of all pools. Live accounts are left out: their clients' rows show the charge. */
 static struct json_object *gather(const struct json_object *pools, const char *key)
 {
 	struct json_object *rows = new_list(), *pool, *holder;

@@ -5,8 +5,8 @@
 #include "graph.h"
 
 /*
- * A line of the dominator tree, in reading order. Level 0 has the clients, the
- * channels, and one row for the buffers that no single holder dominates.
+ * A line of the dominator tree, in reading order. Level 0 has the holders,
+ * and one row for the buffers that no single holder dominates.
  */
 struct tree_row {
 	enum { ROW_NODE, ROW_SHARED, ROW_LEFT_OUT } kind;

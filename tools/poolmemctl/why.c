@@ -24,7 +24,7 @@ static uint32_t find_buffer(const struct graph *graph, uint64_t offset)
 	return node;
 }
 
-/* A path of more than @depth buffers loses those before its last. Marks the rest in @chosen. */
+/* Keeps a path's first buffers and its last, @depth in all, and marks them in @chosen. */
 static struct json_object *describe_path(const struct paths *paths, uint64_t depth, bool *chosen)
 {
 	const uint32_t buffers = paths->length - 1, kept = MIN(buffers, MAX(depth, 1));

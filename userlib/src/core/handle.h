@@ -36,6 +36,7 @@ struct poolmem {
 	bool is_writable;
 	bool uses_caches;
 	bool is_inherited;		/* by the children of fork() */
+	bool is_replaced;		/* @base no longer maps the pool; see mapping.h */
 	bool cannot_cover;		/* growing the state table failed; @covered is final */
 	uint32_t class_sizes[POOLMEM_MAX_CLASS + 1];
 	size_t cache_length;

@@ -46,8 +46,9 @@ void pm_replace_mapping(struct poolmem *pool)
 	const size_t used = pool->cannot_cover ? pool->length :
 						 pool->covered * POOLMEM_MIN_ALIGNMENT;
 
-	if (!pool->base)
+	if (!pool->base || pool->is_replaced)
 		return;
+	pool->is_replaced = true;
 	if (mmap(pool->base, pool->length, PROT_NONE, RESERVATION | MAP_FIXED, -1, 0) == MAP_FAILED)
 		pm_unmap_pool(pool);
 	else if (pm_handle_is_referenced(pool))
