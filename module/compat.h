@@ -5,9 +5,11 @@
 /* What differs between Linux 6.1 and the newest release. Kbuild sets POOLMEM_HAVE_*. */
 
 #include <linux/fs.h>
+#include <linux/list_lru.h>
 #include <linux/mm.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
+#include <linux/swap.h>
 
 #ifdef POOLMEM_HAVE_FOLIO_BATCH_H
 #include <linux/folio_batch.h>
@@ -52,13 +54,28 @@ static inline int poolmem_folio_mapcount(struct folio *folio)
 }
 #endif
 
+#ifndef POOLMEM_HAVE_LIST_LRU_OBJ
+#define list_lru_add_obj list_lru_add
+#define list_lru_del_obj list_lru_del
+#endif
+
+#ifndef POOLMEM_HAVE_ACCOUNT_RECLAIMED
+static inline void mm_account_reclaimed_pages(unsigned long pages)
+{
+	if (current->reclaim_state)
+		current->reclaim_state->reclaimed_slab += pages;
+}
+#endif
+
 #ifndef POOLMEM_HAVE_SHRINKER_ALLOC
 static inline struct shrinker *shrinker_alloc(unsigned int flags, const char *name)
 {
 	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), GFP_KERNEL);
 
-	if (shrinker)
+	if (shrinker) {
+		shrinker->flags = flags;
 		shrinker->seeks = DEFAULT_SEEKS;
+	}
 	return shrinker;
 }
 

@@ -6,12 +6,13 @@
 #include <linux/poll.h>
 #include <linux/seq_file.h>
 
-#include "compat.h"
 #include "device.h"
 #include "ioctl/dispatch.h"
+#include "os/room.h"
 #include "os/shmem.h"
 #include "pool/teardown.h"
 #include "report/report.h"
+#include "shrinker.h"
 
 static const struct file_operations client_fops;
 
@@ -37,7 +38,16 @@ static int client_release(struct inode *inode, struct file *file)
 
 static long client_ioctl(struct file *file, unsigned int number, unsigned long argument)
 {
-	return poolmem_ioctl(file->private_data, number, (void __user *)argument, install_client);
+	struct poolmem_client *client = file->private_data;
+	const bool had_pool = poolmem_client_pool(client);
+	long ret;
+
+	poolmem_shrinker_follow(client);
+	poolmem_room_settle();
+	ret = poolmem_ioctl(client, number, (void __user *)argument, install_client);
+	if (unlikely(!had_pool))
+		poolmem_shrinker_follow(client);
+	return ret;
 }
 
 static unsigned long client_get_unmapped_area(struct file *file, unsigned long address,
@@ -53,7 +63,7 @@ static unsigned long client_get_unmapped_area(struct file *file, unsigned long a
 
 static int client_mmap(struct file *file, struct vm_area_struct *vma)
 {
-	const struct poolmem_client *client = file->private_data;
+	struct poolmem_client *client = file->private_data;
 	const struct poolmem_pool *pool = poolmem_client_pool(client);
 	u64 pages;
 
@@ -65,9 +75,7 @@ static int client_mmap(struct file *file, struct vm_area_struct *vma)
 	    vma_pages(vma) > pages - vma->vm_pgoff)
 		return -EINVAL;
 
-	/* Or khugepaged would fill what trimming punches. Faults still map huge pages. */
-	if (pool->trimmer.is_enabled)
-		vm_flags_mod(vma, VM_DONTEXPAND, 0);
+	poolmem_shrinker_follow(client);
 	return poolmem_backing_map(pool->backing, vma, client->read_only);
 }
 

@@ -46,7 +46,8 @@ static int __init poolmem_init(void)
 {
 	int err;
 
-	poolmem_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_FREEZABLE, 0);
+	poolmem_workqueue = alloc_workqueue(KBUILD_MODNAME,
+					    WQ_UNBOUND | WQ_FREEZABLE | WQ_MEM_RECLAIM, 0);
 	if (!poolmem_workqueue)
 		return -ENOMEM;
 

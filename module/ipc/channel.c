@@ -3,6 +3,8 @@
 
 #include "ipc/channel.h"
 
+#include "os/room.h"
+
 void poolmem_channels_init(struct poolmem_channels *channels, struct poolmem_refs *refs,
 			   void (*end_closed)(struct poolmem_channels *channels))
 {
@@ -68,7 +70,7 @@ static int add(struct poolmem_channels *channels, struct poolmem_channel *channe
 {
 	struct poolmem_holders *holders = &channels->refs->holders;
 	int err = xa_alloc_cyclic(&channels->all, &channel->holder.id, channel, xa_limit_31b,
-				  &channels->next_id, GFP_KERNEL_ACCOUNT);
+				  &channels->next_id, poolmem_room_gfp());
 
 	if (err < 0)
 		return err;

@@ -11,6 +11,7 @@
 
 #include "ipc/lossy.h"
 
+#include "os/room.h"
 #include "util/vector.h"
 
 /* How many waiters the work serves in one run. Each waiter also tries for itself. */
@@ -105,7 +106,7 @@ static int try_put(struct trial *trial, const struct poolmem_buffer *buffer)
 {
 	const unsigned long lost = xa_to_value(xa_load(&trial->lost, index_of(buffer))) + 1;
 	const int err = xa_err(xa_store(&trial->lost, index_of(buffer), xa_mk_value(lost),
-					GFP_KERNEL_ACCOUNT));
+					poolmem_room_gfp()));
 	const struct poolmem_link *link;
 
 	if (err || !would_be_freed(trial, buffer))

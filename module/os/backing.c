@@ -59,6 +59,7 @@ struct poolmem_backing *poolmem_backing_create(u64 range)
 	if (IS_ERR(file))
 		goto put;
 	backing->read_only_file = file;
+	xa_init_flags(&backing->payers, XA_FLAGS_ACCOUNT);
 
 	/* With no permission bits, /proc/PID/map_files cannot reopen it for writing. */
 	file_inode(file)->i_mode = S_IFREG;
@@ -74,6 +75,7 @@ free:
 
 void poolmem_backing_destroy(struct poolmem_backing *backing)
 {
+	xa_destroy(&backing->payers);
 	fput(backing->read_only_file);
 	fput(backing->file);
 	kfree(backing);

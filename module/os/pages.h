@@ -4,11 +4,15 @@
 
 #include "os/backing.h"
 
+/* Gives -ENOMEM rather than fill the caller's cgroup. The caller holds none of the pool's locks. */
 int __must_check poolmem_backing_commit(struct poolmem_backing *backing,
 					struct poolmem_range range);
 int __must_check poolmem_backing_zero(struct poolmem_backing *backing, struct poolmem_range range);
 
-/* Returns false if it had to leave pages that the kernel is using for I/O. */
+/*
+ * Spares what a process has locked. Returns false if a later try may get more:
+ * the kernel was using pages for I/O, or a huge page did not split.
+ */
 bool poolmem_backing_punch(struct poolmem_backing *backing, struct poolmem_range range);
 
 #endif

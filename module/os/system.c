@@ -31,15 +31,6 @@ u64 poolmem_system_usable_ram(void)
 	return (u64)min(totalram_pages(), cgroup_limit_pages()) << PAGE_SHIFT;
 }
 
-bool poolmem_system_is_throttled(void)
-{
-#ifdef CONFIG_MEMCG
-	return current->memcg_nr_pages_over_high;
-#else
-	return false;
-#endif
-}
-
 u64 poolmem_system_default_budget(void)
 {
 	const u64 half = poolmem_system_usable_ram() / 2;

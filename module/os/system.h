@@ -7,9 +7,6 @@
 /* The machine's RAM, or the limit of the caller's cgroup if that is less. */
 u64 poolmem_system_usable_ram(void);
 
-/* Has the caller passed its cgroup's memory.high in this call? It then sleeps when it allocates. */
-bool poolmem_system_is_throttled(void);
-
 u64 poolmem_system_features(void);
 u64 poolmem_system_default_budget(void);
 u32 poolmem_system_user(void);

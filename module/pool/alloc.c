@@ -143,21 +143,34 @@ static int take_or_wait(struct poolmem_client *client, const struct order *order
 	return err;
 }
 
+static struct poolmem_range range_of(const struct order *order, unsigned int i)
+{
+	return (struct poolmem_range){ order->offsets[i], order->offsets[i] + order->shape->size };
+}
+
 static int prepare_memory(struct poolmem_pool *pool, const struct order *order, u32 flags)
 {
 	unsigned int i;
 	int err = 0;
 
 	for (i = 0; !err && i < order->count; i++) {
-		const u64 offset = order->offsets[i];
-		const struct poolmem_range range = { offset, offset + order->shape->size };
-
 		if (flags & POOLMEM_ALLOC_ZERO)
-			err = poolmem_backing_zero(pool->backing, range);
+			err = poolmem_backing_zero(pool->backing, range_of(order, i));
 		if (!err && (flags & POOLMEM_ALLOC_COMMIT))
-			err = poolmem_backing_commit(pool->backing, range);
+			err = poolmem_backing_commit(pool->backing, range_of(order, i));
 	}
 	return err;
+}
+
+/* Even a pool that never trims must not leave its cgroup full for a call that failed. */
+static void undo_commit(struct poolmem_pool *pool, const struct order *order)
+{
+	unsigned int i;
+
+	if (pool->trimmer.is_enabled || (pool->flags & POOLMEM_POOL_PREALLOCATE))
+		return;
+	for (i = 0; i < order->count; i++)
+		poolmem_backing_punch(pool->backing, range_of(order, i));
 }
 
 /* Free pages count against the system's commit limit, and no shrinker is called for that. */
@@ -168,8 +181,10 @@ static int prepare_or_release(struct poolmem_client *client, const struct order 
 
 	if (err == -ENOMEM)
 		err = poolmem_trim_all(&pool->trimmer) ?: prepare_memory(pool, order, flags);
-	if (err)
+	if (err) {
+		undo_commit(pool, order);
 		poolmem_alloc_release(client, 0, order->offsets, order->count);
+	}
 	if (err == -ENOMEM) {
 		atomic64_inc(&pool->failures);
 		poolmem_trim_all(&pool->trimmer);

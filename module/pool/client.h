@@ -18,6 +18,7 @@ struct poolmem_client {
 	u64 reserved_bytes;
 
 	atomic64_t ioctls;
+	unsigned long cgroup;		/* its last caller's, for the shrinker */
 	struct poolmem_waiter watch;
 	wait_queue_head_t wait;		/* for budget */
 };

@@ -3,6 +3,7 @@
 
 #include "pool/join.h"
 
+#include "os/room.h"
 #include "pool/charge.h"
 #include "pool/registry.h"
 #include "pool/teardown.h"
@@ -34,7 +35,7 @@ static int add_to_pool(struct poolmem_client *client, struct poolmem_pool *pool,
 	if (clients->open >= poolmem_setting(max_clients))
 		return -ENOSPC;
 	err = xa_alloc_cyclic(&clients->all, &holder->id, client, xa_limit_31b, &clients->next_id,
-			      GFP_KERNEL_ACCOUNT);
+			      poolmem_room_gfp());
 	if (err < 0)
 		return err;
 	err = poolmem_holder_add(&pool->refs.holders, holder);
@@ -169,6 +170,9 @@ struct poolmem_client *poolmem_client_fork(struct poolmem_client *parent)
 
 	if (IS_ERR(child))
 		return child;
+
+	/* The child's holds may need more than a cgroup can overdraw under the locks. */
+	poolmem_room_make(READ_ONCE(parent->holder.buffers) * sizeof(struct poolmem_extra_hold));
 
 	mutex_lock(&parent->holder.lock);
 	err = poolmem_recall_client(&parent->tcaches);

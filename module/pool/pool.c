@@ -15,6 +15,7 @@ static void release(struct kref *kref)
 {
 	struct poolmem_pool *pool = container_of(kref, struct poolmem_pool, kref);
 
+	poolmem_pressure_stop(&pool->pressure);
 	poolmem_trimmer_stop(&pool->trimmer);
 	poolmem_work_stop(&pool->tcaches.shortage_work);
 	poolmem_work_stop(&pool->channels.lossy_work);
@@ -78,6 +79,8 @@ static int init_trimmer(struct poolmem_pool *pool, u64 range)
 	pool->trimmer.tcaches = &pool->tcaches;
 	pool->trimmer.backing = pool->backing;
 	pool->trimmer.is_enabled = !(pool->flags & POOLMEM_POOL_NO_TRIM);
+	pool->trimmer.units.space = &pool->heap.space;
+	poolmem_pressure_init(&pool->pressure, &pool->trimmer);
 	return poolmem_trimmer_init(&pool->trimmer, &pool->meta, range / POOLMEM_CHUNK_SIZE);
 }
 

@@ -5,7 +5,7 @@
 #include "ipc/channel.h"
 #include "os/key.h"
 #include "reclaim/holdback.h"
-#include "reclaim/trim.h"
+#include "reclaim/pressure.h"
 
 /* A pool's entry in the registry, under its lock. Open clients and channel ends are the users. */
 struct poolmem_registration {
@@ -39,6 +39,7 @@ struct poolmem_pool {
 	struct poolmem_tcaches tcaches;
 	struct poolmem_channels channels;
 	struct poolmem_trimmer trimmer;
+	struct poolmem_pressure pressure;
 	struct poolmem_reaper reaper;
 	struct poolmem_clients clients;
 };

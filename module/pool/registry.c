@@ -215,14 +215,18 @@ struct poolmem_pool *poolmem_registry_next(unsigned long *id)
 	return pool;
 }
 
-void poolmem_registry_try_visit(void (*visit)(struct poolmem_pool *, void *), void *context)
+/* A pool leaves the table before its last reference goes, so the table's own lock keeps it. */
+void poolmem_registry_visit(void (*visit)(struct poolmem_pool *, void *), void *context)
 {
 	struct poolmem_pool *pool;
-	unsigned long id;
+	unsigned long id = 0;
 
-	if (!mutex_trylock(&registry_lock))
-		return;
-	xa_for_each(&pools, id, pool)
-		visit(pool, context);
-	mutex_unlock(&registry_lock);
+	do {
+		xa_lock(&pools);
+		pool = xa_find(&pools, &id, ULONG_MAX, XA_PRESENT);
+		if (pool)
+			visit(pool, context);
+		xa_unlock(&pools);
+		id++;
+	} while (pool);
 }

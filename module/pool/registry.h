@@ -31,7 +31,7 @@ struct poolmem_pool *poolmem_registry_get(u32 id);
 /* The first pool whose id is at least *@id, which moves past it; NULL at the end. */
 struct poolmem_pool *poolmem_registry_next(unsigned long *id);
 
-/* Visits every pool without sleeping, or none if the registry is busy. */
-void poolmem_registry_try_visit(void (*visit)(struct poolmem_pool *, void *), void *context);
+/* For reclaim: it takes no mutex, and @visit runs under a spinlock. */
+void poolmem_registry_visit(void (*visit)(struct poolmem_pool *, void *), void *context);
 
 #endif

@@ -2,20 +2,20 @@
 /*
  * Giving the RAM under free pages back to the system.
  *
- * Punching is slow and locks the file, so it runs with the region isolated
- * from the allocator and no arena locked. Frees go on meanwhile.
+ * Punching is slow, so it runs with the region isolated from the allocator and no
+ * arena locked. Frees go on meanwhile. Isolation does not cover the free slots of
+ * slabs, so those are punched under the lock, one unit at a time.
  */
 
 #include "reclaim/trim.h"
 
 #include "os/io.h"
 #include "os/pages.h"
+#include "reclaim/vacant.h"
 #include "tcache/recall.h"
 
 /* Pages that stay busy, such as fixed buffers, must not keep the timer running for ever. */
 #define MAX_RETRIES		20
-
-#define PRESSURE_REST_MS	250
 
 struct trim {
 	bool all;
@@ -29,28 +29,19 @@ static struct poolmem_heap *heap_of(const struct poolmem_trimmer *trimmer)
 	return trimmer->tcaches->refs->heap;
 }
 
-static void find_free_pages(const struct poolmem_region *region, unsigned long *pages)
-{
-	if (region->chunk) {
-		bitmap_complement(pages, region->chunk->buddy.used, POOLMEM_CHUNK_PAGES);
-		return;
-	}
-
-	bitmap_fill(pages, POOLMEM_CHUNK_PAGES);
-	if (region->huge) {
-		const u64 left = region->huge->offset + region->huge->size -
-				 poolmem_region_start(region);
-		const u32 covered = min_t(u64, left, POOLMEM_CHUNK_SIZE);
-
-		bitmap_clear(pages, 0, DIV_ROUND_UP(covered, POOLMEM_PAGE_SIZE));
-	}
-}
+/* What one pass does in one region. The masks have a bit for each unit. */
+struct plan {
+	DECLARE_BITMAP(pages, POOLMEM_CHUNK_PAGES);
+	unsigned long shared;	/* chosen units that have buffers too */
+	unsigned long failed;
+};
 
 /* Idle trimming takes only whole units, so that huge pages are not split. */
 static bool choose_unit(struct poolmem_region_units *region, unsigned int unit, bool is_free,
 			const struct trim *trim)
 {
 	u32 *owner = &region->units[unit].owner;
+	const bool is_unfinished = region->unfinished & BIT(unit);
 	const bool is_ripe = (region->dirty & BIT(unit)) &&
 			     time_after_eq(jiffies, region->units[unit].freed_at + trim->age);
 
@@ -60,23 +51,27 @@ static bool choose_unit(struct poolmem_region_units *region, unsigned int unit, 
 		return false;
 
 	region->dirty &= ~BIT(unit);
+	region->unfinished &= ~BIT(unit);
 	if (is_free || trim->owner)
 		WRITE_ONCE(*owner, is_free ? 0 : POOLMEM_ORPHANED);
-	return is_free || trim->owner || trim->all;
+	return is_free || is_unfinished || trim->owner || trim->all;
 }
 
-static void choose_pages(const struct poolmem_region *region, struct poolmem_region_units *units,
-			 const struct trim *trim, unsigned long *pages)
+static void make_plan(const struct poolmem_region *region, struct poolmem_region_units *units,
+		      const struct trim *trim, struct plan *plan)
 {
 	unsigned int unit;
 
-	find_free_pages(region, pages);
+	poolmem_vacant_pages(region, plan->pages);
 	for (unit = 0; unit < POOLMEM_REGION_UNITS; unit++) {
 		const unsigned int first = unit * POOLMEM_UNIT_PAGES;
 		const unsigned int end = first + POOLMEM_UNIT_PAGES;
+		const bool is_free = find_next_zero_bit(plan->pages, end, first) == end;
 
-		if (!choose_unit(units, unit, find_next_zero_bit(pages, end, first) == end, trim))
-			bitmap_clear(pages, first, POOLMEM_UNIT_PAGES);
+		if (!choose_unit(units, unit, is_free, trim))
+			bitmap_clear(plan->pages, first, POOLMEM_UNIT_PAGES);
+		else if (!is_free)
+			plan->shared |= BIT(unit);
 	}
 }
 
@@ -89,33 +84,67 @@ static struct poolmem_range range_of(const struct poolmem_region *region, u64 fi
 	};
 }
 
-/* Clears the bits of the runs that it has punched whole. */
-static void punch_pages(struct poolmem_backing *backing, const struct poolmem_region *region,
-			unsigned long *pages)
+static struct poolmem_range range_of_unit(const struct poolmem_region *region, unsigned int unit)
 {
-	unsigned int first, end;
+	return range_of(region, unit * POOLMEM_UNIT_PAGES, (unit + 1) * POOLMEM_UNIT_PAGES);
+}
 
-	for_each_set_bitrange(first, end, pages, POOLMEM_CHUNK_PAGES) {
-		if (poolmem_backing_punch(backing, range_of(region, first, end)))
-			bitmap_clear(pages, first, end - first);
+static void punch_pages(struct poolmem_backing *backing, const struct poolmem_region *region,
+			struct plan *plan)
+{
+	unsigned int first, end, unit;
+
+	for_each_set_bitrange(first, end, plan->pages, POOLMEM_CHUNK_PAGES) {
+		if (!poolmem_backing_punch(backing, range_of(region, first, end)))
+			for (unit = first / POOLMEM_UNIT_PAGES; unit * POOLMEM_UNIT_PAGES < end; unit++)
+				plan->failed |= BIT(unit);
 		cond_resched();
 	}
 }
 
-static void retry_later(struct poolmem_units *units, const struct poolmem_region *region,
-			const unsigned long *pages, struct trim *trim)
+static bool punch_slots(struct poolmem_backing *backing, const struct poolmem_span *span)
 {
-	u8 *retries = &units->regions[region->index]->retries;
 	unsigned int first, end;
+	bool complete = true;
 
-	if (bitmap_empty(pages, POOLMEM_CHUNK_PAGES) || ++*retries > MAX_RETRIES) {
-		*retries = 0;
+	for_each_clear_bitrange(first, end, span->taken, span->slots)
+		complete &= poolmem_backing_punch(backing, poolmem_vacant_slots(span, first));
+	return complete;
+}
+
+static bool punch_slabs(struct poolmem_backing *backing, const struct poolmem_region *region,
+			struct poolmem_range range)
+{
+	bool complete = true;
+
+	while (region->chunk && range.start < range.end) {
+		const struct poolmem_span *span = poolmem_span_at(region, range.start);
+
+		if (span) {
+			complete &= punch_slots(backing, span);
+			range.start = max(range.start, span->offset + span->slots * span->size - 1);
+		}
+		range.start = ALIGN(range.start + 1, (u64)POOLMEM_PAGE_SIZE);
+	}
+	return complete;
+}
+
+static void retry_later(struct poolmem_units *units, const struct poolmem_region *region,
+			const struct plan *plan, struct trim *trim)
+{
+	struct poolmem_region_units *state = units->regions[region->index];
+	unsigned int unit;
+
+	/* Only the timer's tries count: reclaim could use them all up in a moment. */
+	if (!plan->failed || (trim->age && ++state->retries > MAX_RETRIES)) {
+		state->retries = 0;
 		return;
 	}
 
 	trim->met_busy = true;
-	for_each_set_bitrange(first, end, pages, POOLMEM_CHUNK_PAGES)
-		poolmem_units_mark_dirty(units, range_of(region, first, end));
+	state->unfinished |= plan->failed & plan->shared;
+	for_each_set_bit(unit, &plan->failed, POOLMEM_REGION_UNITS)
+		poolmem_units_mark_dirty(units, range_of_unit(region, unit));
 }
 
 static void trim_region(struct poolmem_trimmer *trimmer, struct poolmem_region *region,
@@ -123,21 +152,34 @@ static void trim_region(struct poolmem_trimmer *trimmer, struct poolmem_region *
 {
 	struct poolmem_space *space = &heap_of(trimmer)->space;
 	struct poolmem_region_units *units = trimmer->units.regions[region->index];
-	DECLARE_BITMAP(pages, POOLMEM_CHUNK_PAGES);
+	struct plan plan = {};
+	unsigned int unit;
+	bool has_pages;
 
 	poolmem_region_lock(space, region);
-	choose_pages(region, units, trim, pages);
+	make_plan(region, units, trim, &plan);
 	if (!units->dirty)
 		clear_bit(region->index, trimmer->units.dirty);
 
-	if (!bitmap_empty(pages, POOLMEM_CHUNK_PAGES)) {
+	has_pages = !bitmap_empty(plan.pages, POOLMEM_CHUNK_PAGES);
+	if (has_pages) {
 		poolmem_space_isolate(space, region);
 		poolmem_region_unlock(space, region);
-		punch_pages(trimmer->backing, region, pages);
+		punch_pages(trimmer->backing, region, &plan);
 		poolmem_region_lock(space, region);
 		poolmem_space_end_isolation(space);
-		retry_later(&trimmer->units, region, pages, trim);
 	}
+
+	for_each_set_bit(unit, &plan.shared, POOLMEM_REGION_UNITS) {
+		if (!punch_slabs(trimmer->backing, region, range_of_unit(region, unit)))
+			plan.failed |= BIT(unit);
+		poolmem_region_unlock(space, region);
+		cond_resched();
+		poolmem_region_lock(space, region);
+	}
+
+	if (has_pages || plan.shared)
+		retry_later(&trimmer->units, region, &plan, trim);
 	poolmem_region_unlock(space, region);
 }
 
@@ -213,13 +255,21 @@ int poolmem_trim_all(struct poolmem_trimmer *trimmer)
 	return 0;
 }
 
+static void lock_and_trim(struct poolmem_trimmer *trimmer, struct trim *trim)
+{
+	mutex_lock(&trimmer->lock);
+	trim_and_rearm(trimmer, trim);
+	mutex_unlock(&trimmer->lock);
+}
+
+void poolmem_trim_uncached(struct poolmem_trimmer *trimmer)
+{
+	lock_and_trim(trimmer, &(struct trim){ .all = true });
+}
+
 void poolmem_trim_left_by(struct poolmem_trimmer *trimmer, u32 holder)
 {
-	struct trim trim = { .owner = holder };
-
-	mutex_lock(&trimmer->lock);
-	trim_and_rearm(trimmer, &trim);
-	mutex_unlock(&trimmer->lock);
+	lock_and_trim(trimmer, &(struct trim){ .owner = holder });
 }
 
 static void trim_orphans(struct work_struct *work)
@@ -234,46 +284,11 @@ static void trim_idle(struct work_struct *work)
 	const bool caches_remain = poolmem_recall_idle(trimmer->tcaches, poolmem_idle_period());
 	struct trim trim = { .age = POOLMEM_TICKS_PER_IDLE_TIME * poolmem_idle_period() };
 
-	mutex_lock(&trimmer->lock);
-	trim_and_rearm(trimmer, &trim);
-	mutex_unlock(&trimmer->lock);
-
+	lock_and_trim(trimmer, &trim);
 	if (trim.met_busy)
 		poolmem_lru_drain_all();
 	if (caches_remain)
 		poolmem_refs_arm_idle(trimmer->tcaches->refs);
-}
-
-u64 poolmem_trim_estimate(struct poolmem_trimmer *trimmer)
-{
-	const u64 resident = poolmem_backing_resident(trimmer->backing);
-	const u64 allocated = atomic64_read(&trimmer->tcaches->refs->allocated_bytes);
-	u64 recently_freed = 0;
-
-	if (!trimmer->is_enabled)
-		return 0;
-
-	/* The difference is too low if buffers were never touched, so allow for recent frees. */
-	if (poolmem_work_is_pending(&trimmer->idle_work))
-		recently_freed = min_t(u64, resident, POOLMEM_CHUNK_SIZE);
-	return max(resident - min(resident, allocated), recently_freed);
-}
-
-void poolmem_trim_under_pressure(struct poolmem_trimmer *trimmer)
-{
-	const unsigned long rest = msecs_to_jiffies(PRESSURE_REST_MS);
-
-	if (poolmem_trim_estimate(trimmer))
-		poolmem_work_queue(&trimmer->pressure_work,
-				   jiffies - READ_ONCE(trimmer->pressed_at) < rest ? rest : 0);
-}
-
-static void trim_for_pressure(struct work_struct *work)
-{
-	struct poolmem_trimmer *trimmer = poolmem_work_owner(work, typeof(*trimmer), pressure_work);
-
-	poolmem_trim_all(trimmer);
-	WRITE_ONCE(trimmer->pressed_at, jiffies);
 }
 
 int poolmem_trimmer_init(struct poolmem_trimmer *trimmer, struct poolmem_meta *meta,
@@ -282,7 +297,6 @@ int poolmem_trimmer_init(struct poolmem_trimmer *trimmer, struct poolmem_meta *m
 	mutex_init(&trimmer->lock);
 	poolmem_work_init(&trimmer->idle_work, trim_idle);
 	poolmem_work_init(&trimmer->orphan_work, trim_orphans);
-	poolmem_work_init(&trimmer->pressure_work, trim_for_pressure);
 	trimmer->units.meta = meta;
 	trimmer->units.backing = trimmer->backing;
 	trimmer->units.orphan_work = &trimmer->orphan_work;
@@ -292,7 +306,6 @@ int poolmem_trimmer_init(struct poolmem_trimmer *trimmer, struct poolmem_meta *m
 void poolmem_trimmer_stop(struct poolmem_trimmer *trimmer)
 {
 	poolmem_work_stop(&trimmer->orphan_work);
-	poolmem_work_stop(&trimmer->pressure_work);
 	poolmem_work_stop(&trimmer->idle_work);
 }
 

@@ -15,8 +15,6 @@ struct poolmem_trimmer {
 	struct poolmem_units units;
 	struct poolmem_work idle_work;	/* it is pending only while there may be something to do */
 	struct poolmem_work orphan_work;
-	struct poolmem_work pressure_work;
-	unsigned long pressed_at;
 
 	/* See struct poolmem_totals. */
 	atomic64_t trims;
@@ -33,11 +31,10 @@ void poolmem_trimmer_destroy(struct poolmem_trimmer *trimmer);
 /* Takes back the caches, and punches every free page. */
 int poolmem_trim_all(struct poolmem_trimmer *trimmer);
 
+/* The same, but it leaves the caches alone, and so takes no client's lock. */
+void poolmem_trim_uncached(struct poolmem_trimmer *trimmer);
+
 /* Punches the free pages of the units that @holder owns, and the rest of them once freed. */
 void poolmem_trim_left_by(struct poolmem_trimmer *trimmer, u32 holder);
-
-/* For reclaim, these two take no mutex: a guess at what a trim would give back, and its start. */
-u64 poolmem_trim_estimate(struct poolmem_trimmer *trimmer);
-void poolmem_trim_under_pressure(struct poolmem_trimmer *trimmer);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include "reclaim/units.h"
 
+#include "reclaim/recharge.h"
+
 #define ORPHAN_DELAY_MS	10
 
 #define for_each_unit(unit, range) \
@@ -35,6 +37,16 @@ static void pages_taken(struct poolmem_heap_observer *observer, struct poolmem_r
 		if (!*owner || *owner == POOLMEM_ORPHANED)
 			WRITE_ONCE(*owner, holder);
 	}
+	if (unlikely(READ_ONCE(units->has_many_cgroups)))
+		poolmem_recharge_pages(units->backing, units->space, range);
+}
+
+void poolmem_units_note_cgroup(struct poolmem_units *units, s64 serial)
+{
+	s64 first = 0;
+
+	if (!atomic64_try_cmpxchg(&units->first_cgroup, &first, serial) && first != serial)
+		WRITE_ONCE(units->has_many_cgroups, true);
 }
 
 bool poolmem_units_mark_dirty(struct poolmem_units *units, struct poolmem_range range)

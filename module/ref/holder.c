@@ -3,6 +3,8 @@
 
 #include "ref/holder.h"
 
+#include "os/room.h"
+
 void poolmem_holders_init(struct poolmem_holders *holders)
 {
 	mutex_init(&holders->lock);
@@ -23,7 +25,7 @@ int poolmem_holder_add(struct poolmem_holders *holders, struct poolmem_holder *h
 	lockdep_assert_held(&holders->lock);
 
 	err = xa_alloc_cyclic(&holders->all, &holder->key, holder, xa_limit_31b,
-			      &holders->next_key, GFP_KERNEL_ACCOUNT);
+			      &holders->next_key, poolmem_room_gfp());
 	return min(err, 0);
 }
 

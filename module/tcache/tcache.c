@@ -3,6 +3,7 @@
 
 #include "tcache/tcache.h"
 
+#include "os/room.h"
 #include "os/share.h"
 #include "ref/hold.h"
 #include "tcache/bin.h"
@@ -214,7 +215,7 @@ static int insert(struct poolmem_tcache_set *set, struct poolmem_tcache *cache, 
 
 	if (set->count >= poolmem_setting(max_caches))
 		return -ENOSPC;
-	ret = xa_insert(&set->caches, id, cache, GFP_KERNEL_ACCOUNT);
+	ret = xa_insert(&set->caches, id, cache, poolmem_room_gfp());
 	if (ret)
 		return ret == -EBUSY ? -EEXIST : ret;
 

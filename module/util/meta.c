@@ -3,20 +3,12 @@
 
 #include "util/meta.h"
 
-#include "os/system.h"
+#include "os/room.h"
 
 void *poolmem_meta_alloc(struct poolmem_meta *meta, size_t size)
 {
-	void *memory = NULL;
+	void *memory = poolmem_room_alloc(size, __GFP_ZERO);
 
-	/*
-	 * Over memory.high, a blocking allocation sleeps, here with a pool's lock
-	 * held. One that cannot block leaves that to the return to user space.
-	 */
-	if (unlikely(poolmem_system_is_throttled()))
-		memory = kzalloc(size, GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN);
-	if (!memory)
-		memory = kvzalloc(size, GFP_KERNEL_ACCOUNT);
 	if (memory)
 		atomic64_add(kmalloc_size_roundup(size), &meta->bytes);
 	return memory;

@@ -3,6 +3,8 @@
 
 #include "util/vector.h"
 
+#include "os/room.h"
+
 #define MIN_CAPACITY	4096
 #define MAX_CAPACITY	(1U << 30)
 #define COPY_STEP	(1U << 20)
@@ -19,7 +21,7 @@ static int grow(struct poolmem_vector *vector, size_t more)
 
 	capacity = clamp_t(size_t, max(vector->length + more, 2 * vector->capacity), MIN_CAPACITY,
 			   MAX_CAPACITY);
-	data = kvmalloc(capacity, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	data = poolmem_room_alloc(capacity, __GFP_NOWARN);
 	if (!data)
 		return -ENOMEM;
 

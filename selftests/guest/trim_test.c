@@ -183,7 +183,7 @@ static uint64_t full_scans(void)
 	return number_after("", read_text(KHUGEPAGED("full_scans")));
 }
 
-TEST_F_TIMEOUT(trim, khugepaged_does_not_fill_the_holes_again, 120)
+TEST_F_TIMEOUT(trim, khugepaged_fills_no_empty_unit_and_keeps_no_hole, 120)
 {
 	void *stragglers[4];
 	uint64_t resident, scans;
@@ -194,14 +194,19 @@ TEST_F_TIMEOUT(trim, khugepaged_does_not_fill_the_holes_again, 120)
 	/* This puts the process on khugepaged's list, whatever the pool does. */
 	ASSERT_EQ(0, madvise(take_private_ram(4 * MIB), 4 * MIB, MADV_HUGEPAGE));
 	run_burst_with_stragglers(self->pool, 8 * MIB, stragglers);
-	ASSERT_TRUE(eventually(resident_after_trim(self->pool) == 4 * SIZE));
+	fill_pattern(stragglers[0], SIZE, 1);
+	for (size_t i = 1; i < ARRAY_SIZE(stragglers); i++)
+		ASSERT_EQ(0, poolmem_free(self->pool, stragglers[i]));
+	ASSERT_TRUE(eventually(resident_after_trim(self->pool) == SIZE));
 
 	scans = full_scans();
 	knob_set_number(KHUGEPAGED("scan_sleep_millisecs"), 1);
 	EXPECT_TRUE(eventually_within(60, full_scans() >= scans + 3));
 	resident = stats_of(self->pool).resident_bytes;
 	knobs_restore();
-	EXPECT_EQ(4 * SIZE, resident);
+	EXPECT_LE(resident, 2 * MIB);
+	EXPECT_TRUE(eventually(resident_after_trim(self->pool) == SIZE));
+	EXPECT_TRUE(has_pattern(stragglers[0], SIZE, 1));
 }
 
 TEST_HARNESS_MAIN

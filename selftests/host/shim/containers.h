@@ -125,6 +125,10 @@ struct xarray {
 #define xa_err				PTR_ERR_OR_ZERO
 #define xa_empty(array)			(!(array)->count)
 
+/* Only reclaim takes the lock by hand, and user space has none. */
+#define xa_lock(array)			((void)(array))
+#define xa_unlock			xa_lock
+
 void *xa_find(struct xarray *array, unsigned long *index, unsigned long last, int filter);
 int xa_insert(struct xarray *array, unsigned long index, void *entry, gfp_t gfp);
 int xa_alloc_cyclic(struct xarray *array, u32 *id, void *entry, u32 limit, u32 *next, gfp_t gfp);

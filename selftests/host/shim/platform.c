@@ -123,9 +123,31 @@ u64 poolmem_system_default_budget(void)
 	return poolmem_system_usable_ram() / 2;
 }
 
-bool poolmem_system_is_throttled(void)
+/* One process has one cgroup, whose limit it cannot see coming; the guest tests cover those. */
+gfp_t poolmem_room_gfp(void)
+{
+	return GFP_KERNEL_ACCOUNT;
+}
+
+void *poolmem_room_alloc(size_t size, gfp_t more)
+{
+	return shim_alloc(size, more & __GFP_ZERO);
+}
+
+bool poolmem_room_make(size_t bytes)
+{
+	return true;
+}
+
+bool poolmem_payers_has_other(struct poolmem_backing *backing, struct poolmem_range range)
 {
 	return false;
+}
+
+int poolmem_payers_visit(struct poolmem_backing *backing, poolmem_payer_fn *visit, void *context)
+{
+	visit(0, poolmem_backing_resident(backing), context);
+	return 0;
 }
 
 u32 poolmem_system_user(void)

@@ -6,6 +6,8 @@
 #include "os/io.h"
 #include "os/key.h"
 #include "os/pages.h"
+#include "os/payers.h"
+#include "os/room.h"
 #include "os/share.h"
 #include "os/system.h"
 

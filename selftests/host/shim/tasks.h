@@ -110,8 +110,10 @@ struct shim_wait_queue {
 
 #define wait_queue_head_t			struct shim_wait_queue
 #define DECLARE_WAIT_QUEUE_HEAD_ONSTACK(name)	wait_queue_head_t name = {}
+#define DECLARE_WAIT_QUEUE_HEAD			DECLARE_WAIT_QUEUE_HEAD_ONSTACK
 #define init_waitqueue_head(queue)		(*(queue) = (wait_queue_head_t){})
 #define wq_has_sleeper(queue)			atomic64_add_return(0, &(queue)->sleepers)
+#define wake_up_all				wake_up
 #define wake_up_interruptible_all		wake_up
 
 void wake_up(wait_queue_head_t *queue);
