@@ -10,7 +10,7 @@ NETTY_JARS := /usr/share/java/netty-buffer.jar:/usr/share/java/netty-common.jar
 ICEORYX2 := $(BENCH_DIR)/cargo/release/libtransport_iceoryx2.a
 
 # Release 0.1.0, which hand-offs through the kernel must not fall behind.
-BASELINE := 74b9ebc
+BASELINE := $(shell awk '$$1 == "0.1.0" { print $$2 }' selftests/guest/compat/releases)
 BASELINE_DIR := $(BENCH_DIR)/baseline-$(BASELINE)
 BASELINE_LIB_DIR := $(abspath $(BASELINE_DIR))/build/hosted
 
