@@ -11,6 +11,7 @@
  * chunk	A region whose pages are managed by a buddy tree.
  * span		Adjacent pages cut into slots: a slab, or a run with one slot.
  * arena	A lock, with the chunks, spans and buffer records that it guards.
+ * packed	A heap whose runs may cross from one chunk into the next.
  * buffer	A slot that is in use, with a reference count.
  * holder	What keeps buffers alive: a client or a channel.
  * hold		One holder's references to one buffer.
@@ -33,7 +34,7 @@
  *	      a client's holder->lock (a parent's before its fork's)
  *	        a channel's holder->lock
  *	        links->lock
- *	          arena->lock (one at a time)
+ *	          arena->lock (one at a time; also under the arenas' growth_lock)
  *	            space->lock
  *	            budget->lock
  *	              work->lock

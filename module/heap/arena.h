@@ -10,6 +10,7 @@ struct poolmem_heap;
 /* One size class in one arena. */
 struct poolmem_arena_bin {
 	struct list_head spans;		/* those with free slots */
+	struct list_head lent;		/* likewise, but kept for other arenas' threads */
 	u64 span_count;
 	u64 allocations;
 	u64 frees;
@@ -20,6 +21,8 @@ struct poolmem_arena {
 	struct poolmem_heap *heap;
 	unsigned int index;
 	atomic_t threads;
+	unsigned int lender;		/* where it last found room; a hint, with no lock */
+	unsigned int chunks;		/* may be read with no lock */
 	u64 allocated_bytes;
 	struct poolmem_chunk_list lists[POOLMEM_LISTS];
 	struct poolmem_free_index free_index;
@@ -29,6 +32,7 @@ struct poolmem_arena {
 /* Arenas are made in order, on first use, and live as long as the heap. */
 struct poolmem_arenas {
 	struct mutex lock;		/* binding */
+	struct mutex growth_lock;	/* so that threads that run out at once add one chunk */
 	unsigned int limit;
 	unsigned int made;
 	struct poolmem_arena *all[POOLMEM_MAX_ARENAS + 1];	/* the first is for huge buffers */
@@ -67,7 +71,10 @@ static inline void poolmem_arena_relock(struct poolmem_arena **locked, struct po
 		mutex_lock(&arena->lock);
 }
 
-/* As poolmem_span_take(), from @home if it can. It leaves the span's arena in *@locked. */
+/*
+ * As poolmem_span_take(): from @home, else from any arena, and only then from more of
+ * the range. It leaves the span's arena in *@locked.
+ */
 struct poolmem_span *poolmem_arena_take(struct poolmem_arena **locked, struct poolmem_arena *home,
 					const struct poolmem_shape *shape, u32 tag,
 					unsigned int *slot);

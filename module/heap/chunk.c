@@ -49,7 +49,7 @@ static void leave_list(struct poolmem_arena *arena, struct poolmem_chunk *chunk)
 	arena->lists[chunk->list].count--;
 }
 
-/* Moves the chunk to the list for its usage. The caller destroys one that would leave q000. */
+/* Moves the chunk to the list for its usage. */
 static void update_list(struct poolmem_arena *arena, struct poolmem_chunk *chunk)
 {
 	const unsigned int usage = poolmem_chunk_usage(chunk);
@@ -72,35 +72,71 @@ static void free_chunk(struct poolmem_heap *heap, struct poolmem_chunk *chunk)
 	poolmem_meta_free(heap->meta, chunk, sizeof(*chunk));
 }
 
-static struct poolmem_chunk *create(struct poolmem_arena *arena)
+static struct poolmem_chunk *alloc_chunk(struct poolmem_heap *heap)
 {
-	struct poolmem_heap *heap = arena->heap;
 	struct poolmem_chunk *chunk = poolmem_meta_alloc(heap->meta, sizeof(*chunk));
-	struct poolmem_region *region;
 
 	if (!chunk)
-		return ERR_PTR(-ENOMEM);
+		return NULL;
 
 	chunk->spans = poolmem_meta_alloc(heap->meta, SPAN_TABLE_SIZE);
-	region = chunk->spans ? poolmem_space_claim(arena, POOLMEM_CHUNK_SIZE, chunk, NULL) :
-				ERR_PTR(-ENOMEM);
-	if (IS_ERR(region)) {
-		free_chunk(heap, chunk);
-		return ERR_CAST(region);
-	}
+	if (chunk->spans)
+		return chunk;
+	free_chunk(heap, chunk);
+	return NULL;
+}
+
+static void add_chunk(struct poolmem_region *region)
+{
+	struct poolmem_chunk *chunk = region->chunk;
+	struct poolmem_arena *arena = region->arena;
 
 	chunk->region = region;
-	chunk->ordinal = atomic64_inc_return(&heap->chunks_created) - 1;
+	chunk->ordinal = atomic64_inc_return(&arena->heap->chunks_created) - 1;
 	poolmem_buddy_init(&chunk->buddy);
 	join_list(arena, chunk, POOLMEM_LIST_QINIT);
 	poolmem_free_index_note_chunk(arena, chunk, 1);
-	return chunk;
+	WRITE_ONCE(arena->chunks, arena->chunks + 1);
+}
+
+struct poolmem_chunk *poolmem_chunk_create(struct poolmem_arena *arena, unsigned int index)
+{
+	const struct poolmem_claim claim = {
+		.first = index,
+		.count = 1,
+		.chunk = alloc_chunk(arena->heap),
+	};
+	struct poolmem_region *region;
+
+	if (!claim.chunk)
+		return ERR_PTR(-ENOMEM);
+
+	region = poolmem_space_claim(arena, &claim);
+	if (IS_ERR(region)) {
+		free_chunk(arena->heap, claim.chunk);
+		return ERR_CAST(region);
+	}
+	add_chunk(region);
+	return claim.chunk;
+}
+
+int poolmem_chunk_convert(struct poolmem_region *region)
+{
+	lockdep_assert_held(&region->arena->lock);
+
+	region->chunk = alloc_chunk(region->arena->heap);
+	if (!region->chunk)
+		return -ENOMEM;
+	region->huge = NULL;
+	add_chunk(region);
+	return 0;
 }
 
 static void destroy(struct poolmem_arena *arena, struct poolmem_chunk *chunk)
 {
 	leave_list(arena, chunk);
 	poolmem_free_index_note_chunk(arena, chunk, -1);
+	WRITE_ONCE(arena->chunks, arena->chunks - 1);
 	poolmem_space_release(arena, poolmem_region_start(chunk->region), POOLMEM_CHUNK_SIZE);
 	free_chunk(arena->heap, chunk);
 }
@@ -128,45 +164,45 @@ static struct poolmem_chunk *find_by_usage(struct poolmem_arena *arena, unsigned
 	return NULL;
 }
 
-struct poolmem_chunk *poolmem_chunk_take(struct poolmem_arena *arena, unsigned int pages,
-					 const struct poolmem_shape *shape, unsigned int *first)
+struct poolmem_chunk *poolmem_chunk_find(struct poolmem_arena *arena, unsigned int pages,
+					 unsigned int align_pages, int *first)
 {
-	struct poolmem_chunk *chunk;
-	int found;
-
 	lockdep_assert_held(&arena->lock);
 
-	chunk = arena->heap->is_classic ?
-		find_by_usage(arena, pages, &found) :
-		poolmem_free_index_find(arena, pages, shape->align_pages, &found);
-	if (!chunk) {
-		chunk = shape->must_not_grow ? ERR_PTR(-EAGAIN) : create(arena);
-		if (IS_ERR(chunk))
-			return chunk;
-		found = 0;
+	return arena->heap->is_classic ? find_by_usage(arena, pages, first) :
+					 poolmem_free_index_find(arena, pages, align_pages, first);
+}
+
+/* Without a spare chunk, one large buffer at a time would make and destroy one in each round. */
+static bool stays_when_empty(const struct poolmem_arena *arena, const struct poolmem_chunk *chunk)
+{
+	if (chunk->list == POOLMEM_LIST_QINIT || arena->heap->is_packed)
+		return true;
+	return !arena->heap->is_classic && !poolmem_free_index_has_spares(&arena->free_index);
+}
+
+void poolmem_chunk_set_run(struct poolmem_arena *arena, struct poolmem_chunk *chunk,
+			   unsigned int first, unsigned int pages, unsigned int new_pages)
+{
+	lockdep_assert_held(&arena->lock);
+
+	/* A run of another length is covered by other nodes, so all of it is given and taken. */
+	if (pages) {
+		poolmem_buddy_give(&chunk->buddy, first, pages);
+		poolmem_free_index_note_run(arena, chunk, first, pages, 1);
+	}
+	if (new_pages) {
+		poolmem_free_index_note_run(arena, chunk, first, new_pages, -1);
+		poolmem_buddy_take(&chunk->buddy, first, new_pages);
 	}
 
-	*first = found;
-	poolmem_free_index_note_run(arena, chunk, found, pages, -1);
-	poolmem_buddy_take(&chunk->buddy, found, pages);
-	update_list(arena, chunk);
-	return chunk;
-}
-
-void poolmem_chunk_give(struct poolmem_arena *arena, struct poolmem_chunk *chunk,
-			unsigned int first, unsigned int pages)
-{
-	lockdep_assert_held(&arena->lock);
-
-	poolmem_buddy_give(&chunk->buddy, first, pages);
-	poolmem_free_index_note_run(arena, chunk, first, pages, 1);
-	if (!poolmem_chunk_usage(chunk) && chunk->list != POOLMEM_LIST_QINIT)
-		destroy(arena, chunk);
-	else
+	if (poolmem_chunk_usage(chunk) || stays_when_empty(arena, chunk))
 		update_list(arena, chunk);
+	else
+		destroy(arena, chunk);
 }
 
-/* As in Netty, a chunk that empties while on qInit is kept, until this is called. */
+/* An empty chunk that was kept is on qInit. */
 void poolmem_chunk_release_empty(struct poolmem_arena *arena)
 {
 	struct poolmem_chunk *chunk, *next;

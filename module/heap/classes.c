@@ -15,7 +15,7 @@ static u32 next_size(u32 size, bool classic)
 	return size + max_t(u32, POOLMEM_MIN_ALIGNMENT, rounddown_pow_of_two(size) / FINE_STEPS);
 }
 
-static unsigned int span_pages(u32 size, bool classic)
+static unsigned int span_pages(u32 size, bool classic, bool packed)
 {
 	unsigned int pages = DIV_ROUND_UP(size, POOLMEM_PAGE_SIZE);
 
@@ -25,7 +25,8 @@ static unsigned int span_pages(u32 size, bool classic)
 	/* A slab of two slots would be made and destroyed for every other buffer. */
 	if (size < POOLMEM_PAGE_SIZE)
 		pages = DIV_ROUND_UP(LEAST_SLOTS * size, POOLMEM_PAGE_SIZE);
-	while (pages * POOLMEM_PAGE_SIZE % size > pages * POOLMEM_PAGE_SIZE / SLAB_WASTE_RATIO)
+	while (pages * POOLMEM_PAGE_SIZE % size >
+	       (packed ? 0 : pages * POOLMEM_PAGE_SIZE / SLAB_WASTE_RATIO))
 		pages++;
 	return pages;
 }
@@ -37,7 +38,7 @@ static unsigned int kind_of(u32 size)
 	return size < POOLMEM_PAGE_SIZE ? POOLMEM_KIND_SMALL : POOLMEM_KIND_NORMAL;
 }
 
-void poolmem_classes_init(struct poolmem_classes *classes, bool classic)
+void poolmem_classes_init(struct poolmem_classes *classes, bool classic, bool packed)
 {
 	u32 size;
 
@@ -49,7 +50,7 @@ void poolmem_classes_init(struct poolmem_classes *classes, bool classic)
 		struct poolmem_class *class = &classes->class[++classes->last];
 
 		class->size = size;
-		class->pages = span_pages(size, classic);
+		class->pages = span_pages(size, classic, packed);
 		class->slots = class->pages * POOLMEM_PAGE_SIZE / size;
 		class->kind = kind_of(size);
 	}
@@ -75,20 +76,22 @@ unsigned int poolmem_classes_find(const struct poolmem_classes *classes, u64 byt
 
 /*
  * A size that is a multiple of the alignment has a class that is one too, so every
- * slot of an aligned span is aligned. Huge buffers start at a region, and are
- * not rounded.
+ * slot of an aligned span is aligned. Huge buffers are not rounded.
  */
 struct poolmem_shape poolmem_classes_shape(const struct poolmem_classes *classes, u64 bytes,
 					   u32 alignment)
 {
 	struct poolmem_shape shape = { .size = bytes };
 
-	if (bytes > POOLMEM_CHUNK_SIZE)
-		return shape;
-
 	alignment = max_t(u32, alignment, POOLMEM_MIN_ALIGNMENT);
+	shape.align_pages = DIV_ROUND_UP(alignment, POOLMEM_PAGE_SIZE);
+	if (bytes > POOLMEM_CHUNK_SIZE) {
+		shape.pages = DIV_ROUND_UP_ULL(bytes, POOLMEM_PAGE_SIZE);
+		return shape;
+	}
+
 	shape.class = poolmem_classes_find(classes, ALIGN((u32)bytes, alignment));
 	shape.size = classes->class[shape.class].size;
-	shape.align_pages = DIV_ROUND_UP(alignment, POOLMEM_PAGE_SIZE);
+	shape.pages = classes->class[shape.class].pages;
 	return shape;
 }

@@ -23,11 +23,12 @@ struct poolmem_classes {
 struct poolmem_shape {
 	u64 size;
 	unsigned int class;
+	unsigned int pages;	/* of its span */
 	unsigned int align_pages;
 	bool must_not_grow;	/* fail with -EAGAIN rather than take more of the range */
 };
 
-void poolmem_classes_init(struct poolmem_classes *classes, bool classic);
+void poolmem_classes_init(struct poolmem_classes *classes, bool classic, bool packed);
 unsigned int poolmem_classes_find(const struct poolmem_classes *classes, u64 bytes);
 struct poolmem_shape poolmem_classes_shape(const struct poolmem_classes *classes, u64 bytes,
 					   u32 alignment);

@@ -47,6 +47,13 @@ void poolmem_free_index_note_run(struct poolmem_arena *arena, struct poolmem_chu
 	count(&arena->free_index, &chunk->free_runs, before + pages + after, change);
 }
 
+bool poolmem_free_index_has_spares(const struct poolmem_free_index *index)
+{
+	const struct hlist_node *first = index->chunks[POOLMEM_FITS - 1].first;
+
+	return first && first->next;
+}
+
 static int find_in_chunk(const struct poolmem_chunk *chunk, unsigned int fit, unsigned int pages,
 			 unsigned int align_pages)
 {

@@ -34,6 +34,9 @@ void poolmem_free_index_note_run(struct poolmem_arena *arena, struct poolmem_chu
 struct poolmem_chunk *poolmem_free_index_find(struct poolmem_arena *arena, unsigned int pages,
 					      unsigned int align_pages, int *first);
 
+/* Is more than one of its chunks empty? */
+bool poolmem_free_index_has_spares(const struct poolmem_free_index *index);
+
 unsigned int poolmem_free_index_fit(unsigned int pages);
 
 #endif

@@ -22,6 +22,7 @@ struct poolmem_heap {
 	struct poolmem_meta *meta;
 	size_t record_size;		/* what the user keeps for each slot; see poolmem_span */
 	bool is_classic;		/* Netty's size classes and placement */
+	bool is_packed;			/* the range has little to spare; see run.c */
 
 	struct poolmem_classes classes;
 	struct poolmem_space space;
@@ -29,8 +30,11 @@ struct poolmem_heap {
 	atomic64_t chunks_created;
 };
 
-/* The caller has set the first four fields. Destroy it even if this fails. */
+/* The caller has set the first five fields. Destroy it even if this fails. */
 int __must_check poolmem_heap_init(struct poolmem_heap *heap, u64 range, unsigned int arenas);
 void poolmem_heap_destroy(struct poolmem_heap *heap);
+
+/* The range in which a packed heap has room for @bytes in buffers of any one size. */
+u64 poolmem_heap_packed_range(u64 bytes, bool is_classic);
 
 #endif

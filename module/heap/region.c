@@ -69,22 +69,25 @@ static void assign(struct poolmem_space *space, struct poolmem_region *region,
 	__assign_bit(region->index, space->taken, arena || region == space->isolated);
 }
 
-struct poolmem_region *poolmem_space_claim(struct poolmem_arena *arena, u64 bytes,
-					   struct poolmem_chunk *chunk, struct poolmem_span *huge)
+struct poolmem_region *poolmem_space_claim(struct poolmem_arena *arena,
+					   const struct poolmem_claim *claim)
 {
-	const unsigned int count = DIV_ROUND_UP_ULL(bytes, POOLMEM_CHUNK_SIZE);
+	const bool is_anywhere = claim->first == POOLMEM_ANY_REGION;
 	struct poolmem_space *space = &arena->heap->space;
-	unsigned long first, i;
-	int err;
+	unsigned long first, limit, i;
+	int err = -ERANGE;
 
 	lockdep_assert_held(&arena->lock);
 
 	mutex_lock(&space->lock);
-	first = bitmap_find_next_zero_area(space->taken, space->count, 0, count, 0);
-	err = first < space->count ? make_regions(arena->heap, first + count) : -ERANGE;
-	for (i = first; !err && i < first + count; i++) {
-		space->regions[i]->chunk = chunk;
-		space->regions[i]->huge = huge;
+	limit = claim->within_extent ? space->made : space->count;
+	first = bitmap_find_next_zero_area(space->taken, limit, is_anywhere ? 0 : claim->first,
+					   claim->count, 0);
+	if (first + claim->count <= limit && (is_anywhere || first == claim->first))
+		err = make_regions(arena->heap, first + claim->count);
+	for (i = first; !err && i < first + claim->count; i++) {
+		space->regions[i]->chunk = claim->chunk;
+		space->regions[i]->huge = claim->huge;
 		assign(space, space->regions[i], arena);
 	}
 	mutex_unlock(&space->lock);

@@ -6,6 +6,8 @@
 
 struct poolmem_heap;
 
+#define POOLMEM_ANY_REGION	U32_MAX
+
 /*
  * A region is guarded by its arena's lock, or by the space's while it has no
  * arena. Changing @arena takes both. Once made, it lives as long as its heap,
@@ -69,9 +71,18 @@ void poolmem_space_destroy(struct poolmem_space *space);
 /* Makes every region now, rather than on first use. */
 int __must_check poolmem_space_make_all(struct poolmem_heap *heap);
 
-/* For a chunk or a huge span. Returns the first region, or ERR_PTR(-ERANGE) if none fit. */
-struct poolmem_region *poolmem_space_claim(struct poolmem_arena *arena, u64 bytes,
-					   struct poolmem_chunk *chunk, struct poolmem_span *huge);
+/* Regions for a chunk or for a huge span. */
+struct poolmem_claim {
+	unsigned int first;		/* or POOLMEM_ANY_REGION: the lowest that are free */
+	unsigned int count;
+	bool within_extent;		/* only regions that have been used before */
+	struct poolmem_chunk *chunk;
+	struct poolmem_span *huge;
+};
+
+/* Returns the first region, or ERR_PTR(-ERANGE) if they are not free. */
+struct poolmem_region *poolmem_space_claim(struct poolmem_arena *arena,
+					   const struct poolmem_claim *claim);
 void poolmem_space_release(struct poolmem_arena *arena, u64 start, u64 bytes);
 
 /* Takes the region's arena lock, if it has one, and the space's. */

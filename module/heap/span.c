@@ -2,6 +2,8 @@
 /* Slabs, runs and huge buffers: pages cut into slots. */
 
 #include "heap/heap.h"
+#include "heap/run.h"
+#include "heap/slab.h"
 
 static const struct poolmem_class *class_of(const struct poolmem_span *span)
 {
@@ -15,9 +17,19 @@ static size_t span_size(const struct poolmem_heap *heap, const struct poolmem_cl
 
 static struct poolmem_range pages_of(const struct poolmem_span *span)
 {
-	const u64 bytes = span->chunk ? (u64)class_of(span)->pages * POOLMEM_PAGE_SIZE : span->size;
+	const u64 bytes = (u64)span->pages * POOLMEM_PAGE_SIZE;
 
 	return (struct poolmem_range){ span->offset, span->offset + bytes };
+}
+
+static unsigned int first_page(const struct poolmem_span *span)
+{
+	return span->offset / POOLMEM_PAGE_SIZE;
+}
+
+static unsigned int regions_for(u64 bytes)
+{
+	return DIV_ROUND_UP_ULL(bytes, POOLMEM_CHUNK_SIZE);
 }
 
 static unsigned int page_in_chunk(u64 offset)
@@ -27,15 +39,23 @@ static unsigned int page_in_chunk(u64 offset)
 
 static void set_pages(const struct poolmem_span *span, struct poolmem_span *value)
 {
-	unsigned int pages = span->slots > 1 ? class_of(span)->pages : 1;
+	const struct poolmem_space *space = &span->arena->heap->space;
+	const u64 end = class_of(span)->slots > 1 ? pages_of(span).end : span->offset + 1;
+	u64 offset;
 
-	while (pages--)
-		span->chunk->spans[page_in_chunk(span->offset) + pages] = value;
+	for (offset = span->offset; offset < end; offset += POOLMEM_PAGE_SIZE)
+		poolmem_space_find(space, offset)->chunk->spans[page_in_chunk(offset)] = value;
 }
 
-static int place_huge(struct poolmem_span *span)
+static int place_in_regions(struct poolmem_span *span, const struct poolmem_request *request)
 {
-	struct poolmem_region *region = poolmem_space_claim(span->arena, span->size, NULL, span);
+	const struct poolmem_claim claim = {
+		.first = POOLMEM_ANY_REGION,
+		.count = regions_for(span->size),
+		.within_extent = !request->may_grow,
+		.huge = span,
+	};
+	const struct poolmem_region *region = poolmem_space_claim(span->arena, &claim);
 
 	if (IS_ERR(region))
 		return PTR_ERR(region);
@@ -43,21 +63,22 @@ static int place_huge(struct poolmem_span *span)
 	return 0;
 }
 
-static int place_in_chunk(struct poolmem_span *span, const struct poolmem_shape *shape)
+static int place_in_chunk(struct poolmem_span *span, const struct poolmem_request *request)
 {
-	unsigned int first;
+	const int first = poolmem_run_take(span->arena, request);
 
-	span->chunk = poolmem_chunk_take(span->arena, class_of(span)->pages, shape, &first);
-	if (IS_ERR(span->chunk))
-		return PTR_ERR(span->chunk);
-	span->offset = poolmem_region_start(span->chunk->region) + (u64)first * POOLMEM_PAGE_SIZE;
+	if (first < 0)
+		return first;
+	span->offset = (u64)first * POOLMEM_PAGE_SIZE;
+	span->chunk = poolmem_space_find(&span->arena->heap->space, span->offset)->chunk;
 	set_pages(span, span);
 	return 0;
 }
 
-static struct poolmem_span *create(struct poolmem_arena *arena, const struct poolmem_shape *shape,
-				   u32 tag)
+static struct poolmem_span *create(struct poolmem_arena *arena,
+				   const struct poolmem_request *request)
 {
+	const struct poolmem_shape *shape = request->shape;
 	struct poolmem_heap *heap = arena->heap;
 	const struct poolmem_class *class = &heap->classes.class[shape->class];
 	struct poolmem_span *span = poolmem_meta_alloc(heap->meta, span_size(heap, class));
@@ -69,15 +90,19 @@ static struct poolmem_span *create(struct poolmem_arena *arena, const struct poo
 	span->arena = arena;
 	span->size = shape->size;
 	span->class = shape->class;
-	span->slots = class->slots;
-	err = shape->class == POOLMEM_HUGE_CLASS ? place_huge(span) : place_in_chunk(span, shape);
+	span->pages = request->pages;
+	span->slots = class->slots > 1 ? span->pages * POOLMEM_PAGE_SIZE / class->size : 1;
+	if (shape->class == POOLMEM_HUGE_CLASS && !heap->is_packed)
+		err = place_in_regions(span, request);
+	else
+		err = place_in_chunk(span, request);
 	if (err) {
 		poolmem_meta_free(heap->meta, span, span_size(heap, class));
 		return ERR_PTR(err);
 	}
 
-	heap->observer->pages_taken(heap->observer, pages_of(span), tag);
-	list_add(&span->node, &arena->bins[span->class].spans);
+	heap->observer->pages_taken(heap->observer, pages_of(span), request->tag);
+	poolmem_slab_add(span, request);
 	arena->bins[span->class].span_count++;
 	return span;
 }
@@ -92,8 +117,7 @@ static void destroy(struct poolmem_span *span)
 	heap->observer->pages_freed(heap->observer, pages_of(span));
 	if (span->chunk) {
 		set_pages(span, NULL);
-		poolmem_chunk_give(arena, span->chunk, page_in_chunk(span->offset),
-				   class_of(span)->pages);
+		poolmem_run_give(arena, first_page(span), span->pages);
 	} else {
 		poolmem_space_release(arena, span->offset, span->size);
 	}
@@ -101,16 +125,14 @@ static void destroy(struct poolmem_span *span)
 }
 
 struct poolmem_span *poolmem_span_take(struct poolmem_arena *arena,
-				       const struct poolmem_shape *shape, u32 tag,
-				       unsigned int *slot)
+				       const struct poolmem_request *request, unsigned int *slot)
 {
-	struct poolmem_arena_bin *bin = &arena->bins[shape->class];
+	struct poolmem_arena_bin *bin = &arena->bins[request->shape->class];
 	struct poolmem_span *span;
 
 	lockdep_assert_held(&arena->lock);
 
-	span = list_first_entry_or_null(&bin->spans, struct poolmem_span, node) ?:
-	       create(arena, shape, tag);
+	span = poolmem_slab_find(arena, request) ?: create(arena, request);
 	if (IS_ERR(span))
 		return span;
 
@@ -118,8 +140,10 @@ struct poolmem_span *poolmem_span_take(struct poolmem_arena *arena,
 					find_first_zero_bit(span->taken, span->slots);
 	span->last_freed = -1;
 	__set_bit(*slot, span->taken);
-	if (++span->used == span->slots)
+	if (++span->used == span->slots) {
 		list_del(&span->node);
+		span->is_lent = false;
+	}
 
 	bin->allocations++;
 	arena->allocated_bytes += span->size;
@@ -140,7 +164,7 @@ void poolmem_span_give(struct poolmem_span *span, unsigned int slot)
 		list_add(&span->node, &bin->spans);
 
 	/* The last slab of a class stays, or one buffer would make and destroy it each time. */
-	if (!span->used && (span->slots == 1 || !list_is_singular(&bin->spans)))
+	if (!span->used && !span->is_lent && (span->slots == 1 || !list_is_singular(&bin->spans)))
 		destroy(span);
 }
 
@@ -152,8 +176,11 @@ void poolmem_span_release_empty(struct poolmem_arena *arena)
 
 	for (class = 1; class <= arena->heap->classes.last; class++) {
 		struct list_head *spans = &arena->bins[class].spans;
-		struct poolmem_span *span;
+		struct poolmem_span *span, *next;
 
+		list_for_each_entry_safe(span, next, &arena->bins[class].lent, node)
+			if (!span->used)
+				destroy(span);
 		if (list_empty(spans))
 			continue;
 		/* An empty slab is kept only when it is alone, so it is still the last. */
@@ -161,6 +188,83 @@ void poolmem_span_release_empty(struct poolmem_arena *arena)
 		if (!span->used)
 			destroy(span);
 	}
+}
+
+static int grow_regions(struct poolmem_span *span, u64 size)
+{
+	const struct poolmem_space *space = &span->arena->heap->space;
+	const struct poolmem_region *last = poolmem_space_find(space, pages_of(span).end - 1);
+	const struct poolmem_claim claim = {
+		.first = last->index + 1,
+		.count = regions_for(size) - regions_for(span->size),
+		.huge = span,
+	};
+
+	if (poolmem_space_is_isolated(space, last))
+		return -ERANGE;
+	return claim.count ? PTR_ERR_OR_ZERO(poolmem_space_claim(span->arena, &claim)) : 0;
+}
+
+/* A span that is no longer huge stays where it is, as the first run of a new chunk. */
+static int shrink_regions(struct poolmem_span *span, u64 size)
+{
+	struct poolmem_arena *arena = span->arena;
+	struct poolmem_region *region = poolmem_space_find(&arena->heap->space, span->offset);
+	const u64 kept = (u64)regions_for(size) * POOLMEM_CHUNK_SIZE;
+
+	if (size <= POOLMEM_CHUNK_SIZE) {
+		const int err = poolmem_chunk_convert(region);
+
+		if (err)
+			return err;
+		span->chunk = region->chunk;
+		poolmem_chunk_set_run(arena, span->chunk, 0, 0, size / POOLMEM_PAGE_SIZE);
+		set_pages(span, span);
+	}
+	poolmem_space_release(arena, span->offset + kept, span->size - min(span->size, kept));
+	return 0;
+}
+
+static int move_end(struct poolmem_span *span, const struct poolmem_shape *shape)
+{
+	const u64 size = shape->size;
+
+	if (span->chunk)
+		return poolmem_run_resize(span->arena, first_page(span), span->pages, shape->pages);
+	return size > span->size ? grow_regions(span, size) : shrink_regions(span, size);
+}
+
+int poolmem_span_resize(struct poolmem_span *span, const struct poolmem_shape *shape, u32 tag)
+{
+	struct poolmem_arena *arena = span->arena;
+	struct poolmem_heap_observer *observer = arena->heap->observer;
+	const u64 old_end = pages_of(span).end;
+	u64 end;
+	int err;
+
+	lockdep_assert_held(&arena->lock);
+
+	err = class_of(span)->slots == 1 ? move_end(span, shape) : -ERANGE;
+	if (err)
+		return err;
+
+	if (span->class != shape->class) {
+		arena->bins[span->class].frees++;
+		arena->bins[span->class].span_count--;
+		arena->bins[shape->class].allocations++;
+		arena->bins[shape->class].span_count++;
+	}
+	arena->allocated_bytes += shape->size - span->size;
+	span->class = shape->class;
+	span->size = shape->size;
+	span->pages = shape->pages;
+
+	end = pages_of(span).end;
+	if (end > old_end)
+		observer->pages_taken(observer, (struct poolmem_range){ old_end, end }, tag);
+	else if (end < old_end)
+		observer->pages_freed(observer, (struct poolmem_range){ end, old_end });
+	return 0;
 }
 
 struct poolmem_span *poolmem_span_at(const struct poolmem_region *region, u64 offset)

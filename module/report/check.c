@@ -121,7 +121,7 @@ static void check_span(struct audit *audit, const struct poolmem_span *span, u64
 static void check_chunk(struct audit *audit, const struct poolmem_region *region)
 {
 	const struct poolmem_chunk *chunk = region->chunk;
-	unsigned int page, end = 0;
+	unsigned int page, end = chunk->carried_pages;
 
 	expect(audit, chunk->region == region);
 	check_holes(audit, chunk);
@@ -133,7 +133,7 @@ static void check_chunk(struct audit *audit, const struct poolmem_region *region
 			expect(audit, span->chunk == chunk && span->arena == region->arena);
 			check_span(audit, span, poolmem_region_start(region) +
 						(u64)page * POOLMEM_PAGE_SIZE);
-			end = page + audit->pool->heap.classes.class[span->class].pages;
+			end = page + span->pages;
 			cond_resched();
 		}
 		expect(audit, (page < end) == test_bit(page, chunk->buddy.used));
@@ -167,7 +167,7 @@ static void check_arena(struct audit *audit, struct poolmem_arena *arena)
 {
 	const struct poolmem_chunk *chunk;
 	const struct poolmem_span *span;
-	unsigned int i, count;
+	unsigned int i, count, chunks = 0;
 
 	mutex_lock(&arena->lock);
 	for (i = 0; i < POOLMEM_LISTS; i++) {
@@ -177,14 +177,19 @@ static void check_arena(struct audit *audit, struct poolmem_arena *arena)
 			count++;
 		}
 		expect(audit, count == arena->lists[i].count);
+		chunks += count;
 	}
+	expect(audit, chunks == arena->chunks);
 	for (i = 0; i <= POOLMEM_MAX_CLASS; i++) {
 		list_for_each_entry(span, &arena->bins[i].spans, node) {
 			expect(audit, span->class == i && span->used < span->slots);
 			expect(audit, span->used ||
 			       list_is_last(&span->node, &arena->bins[i].spans));
+			expect(audit, !span->is_lent);
 			cond_resched();
 		}
+		list_for_each_entry(span, &arena->bins[i].lent, node)
+			expect(audit, span->class == i && span->used < span->slots && span->is_lent);
 	}
 	mutex_unlock(&arena->lock);
 }
