@@ -32,11 +32,18 @@ static s64 parent_change(const struct poolmem_account *account, s64 change)
 	       max(account->charged, account->guarantee);
 }
 
+static void update_cover(struct poolmem_account *account)
+{
+	WRITE_ONCE(account->is_covered,
+		   account->guarantee && account->charged <= account->guarantee);
+}
+
 static void set_guarantee(struct poolmem_account *account, u64 guarantee)
 {
 	u64 before = poolmem_account_floor(account);
 
 	account->guarantee = guarantee;
+	update_cover(account);
 	for (; account->parent; account = account->parent) {
 		const u64 change = poolmem_account_floor(account) - before;
 
@@ -55,22 +62,36 @@ struct poolmem_account *poolmem_account_find_shortage(struct poolmem_account *ac
 	return NULL;
 }
 
-void poolmem_account_adjust(struct poolmem_account *account, s64 change)
+static void adjust(struct poolmem_account *account, s64 change)
 {
 	for (; account && change; account = account->parent) {
 		const s64 above = parent_change(account, change);
 
 		account->charged += change;
 		account->peak = max(account->peak, account->charged);
+		update_cover(account);
 		change = above;
 	}
+}
+
+void poolmem_account_charge(struct poolmem_budget *budget, struct poolmem_account *account,
+			    u64 bytes)
+{
+	const bool was_spared = budget->waiter_count && !poolmem_account_is_starved(account);
+
+	adjust(account, bytes);
+	/* It has outgrown a guarantee, so its caches now matter to a waiter above. */
+	if (was_spared && poolmem_account_is_starved(account))
+		poolmem_work_queue(budget->shortage_work, 0);
 }
 
 /* Returns whether a waiter may be served by it. */
 static bool uncharge(struct poolmem_account *account, u64 bytes)
 {
-	poolmem_account_adjust(account, -(s64)bytes);
-	return poolmem_account_is_starved(account);
+	const bool is_awaited = poolmem_account_is_starved(account);
+
+	adjust(account, -(s64)bytes);
+	return is_awaited;
 }
 
 /* Picks the bit that the fewest accounts share. Bit 0 is the root's. */
@@ -144,6 +165,9 @@ struct poolmem_account *poolmem_account_create(struct poolmem_budget *budget,
 	account->first_client = first_client;
 	account->depth = parent->depth + 1;
 	join(account);
+	/* The guarantee may have put a waiter's request out of reach. */
+	if (guarantee)
+		poolmem_waiters_serve(budget);
 	spin_unlock(&budget->lock);
 	return account;
 
@@ -171,8 +195,8 @@ void poolmem_account_leave(struct poolmem_budget *budget, struct poolmem_account
 		if (--level->clients || !level->guarantee)
 			continue;
 		set_guarantee(level, 0);
-		if (uncharge(level->parent, unused))
-			poolmem_waiters_serve(budget);
+		adjust(level->parent, -(s64)unused);
+		poolmem_waiters_serve(budget);
 	}
 	free_if_unused(budget, account);
 	spin_unlock(&budget->lock);
@@ -199,9 +223,13 @@ u64 poolmem_account_charged(struct poolmem_budget *budget, const struct poolmem_
 
 bool poolmem_account_is_starved(const struct poolmem_account *account)
 {
-	while (account && !READ_ONCE(account->starved))
-		account = account->parent;
-	return account;
+	for (; account; account = account->parent) {
+		if (READ_ONCE(account->starved))
+			return true;
+		if (READ_ONCE(account->is_covered))
+			break;
+	}
+	return false;
 }
 
 bool poolmem_budget_try_charge(struct poolmem_budget *budget, struct poolmem_account *account,
@@ -212,7 +240,7 @@ bool poolmem_budget_try_charge(struct poolmem_budget *budget, struct poolmem_acc
 	spin_lock(&budget->lock);
 	fits = !poolmem_account_find_shortage(account, bytes);
 	if (fits)
-		poolmem_account_adjust(account, bytes);
+		poolmem_account_charge(budget, account, bytes);
 	spin_unlock(&budget->lock);
 	return fits;
 }

@@ -28,6 +28,7 @@ struct poolmem_account {
 	unsigned int clients;	/* here and below */
 	unsigned int starved;	/* waiters that are short here */
 	bool is_blocked;	/* new requests must queue behind a waiter */
+	bool is_covered;	/* by its guarantee: freeing here does nothing for its parent */
 	struct poolmem_identity identity;
 };
 
@@ -60,7 +61,7 @@ void poolmem_account_identify(struct poolmem_budget *budget, struct poolmem_acco
 			      u32 client, const struct poolmem_identity *identity);
 u64 poolmem_account_charged(struct poolmem_budget *budget, const struct poolmem_account *account);
 
-/* Is a waiter short here or above? Then nothing of this account may be cached. */
+/* Could a free here serve a waiter? Then nothing of this account may be cached. */
 bool poolmem_account_is_starved(const struct poolmem_account *account);
 
 u64 poolmem_budget_room(struct poolmem_budget *budget);
@@ -77,7 +78,8 @@ bool __must_check poolmem_budget_uncharge_no_wake(struct poolmem_budget *budget,
 
 /* The first account from here up that cannot take @bytes more, or NULL. */
 struct poolmem_account *poolmem_account_find_shortage(struct poolmem_account *account, u64 bytes);
-void poolmem_account_adjust(struct poolmem_account *account, s64 change);
+void poolmem_account_charge(struct poolmem_budget *budget, struct poolmem_account *account,
+			    u64 bytes);
 
 /* The least that the account's parent is charged for it, however much is freed. */
 static inline u64 poolmem_account_floor(const struct poolmem_account *account)

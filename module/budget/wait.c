@@ -3,15 +3,19 @@
 
 #include "budget/wait.h"
 
-static void set_shortage(struct poolmem_waiter *waiter, struct poolmem_account *account)
+/* Returns whether it now starves an account that it did not before. */
+static bool set_shortage(struct poolmem_waiter *waiter, struct poolmem_account *account,
+			 bool could_fit)
 {
-	struct poolmem_account *before = waiter->short_at;
+	struct poolmem_account *before = waiter->starves, *now = could_fit ? account : NULL;
 
-	if (account)
-		WRITE_ONCE(account->starved, account->starved + 1);
+	if (now)
+		WRITE_ONCE(now->starved, now->starved + 1);
 	if (before)
 		WRITE_ONCE(before->starved, before->starved - 1);
+	WRITE_ONCE(waiter->starves, now);
 	WRITE_ONCE(waiter->short_at, account);
+	return now && now != before;
 }
 
 /*
@@ -22,13 +26,13 @@ static void set_blocked(const struct poolmem_waiter *waiter, bool is_blocked)
 {
 	struct poolmem_account *level;
 
-	if (!waiter->short_at || waiter->mode != POOLMEM_WAIT_QUEUE)
+	if (!waiter->starves || waiter->mode != POOLMEM_WAIT_QUEUE)
 		return;
-	for (level = waiter->account; level != waiter->short_at->parent; level = level->parent)
+	for (level = waiter->account; level != waiter->starves->parent; level = level->parent)
 		level->is_blocked = is_blocked;
 }
 
-/* Would it fit if everything were freed? If not, it must not hold up other requests. */
+/* Would it fit if everything were freed? If not, it must cost other requests nothing. */
 static bool could_ever_fit(const struct poolmem_waiter *waiter)
 {
 	const struct poolmem_account *level;
@@ -46,7 +50,7 @@ static bool could_ever_fit(const struct poolmem_waiter *waiter)
 static void remove_waiter(struct poolmem_budget *budget, struct poolmem_waiter *waiter)
 {
 	set_blocked(waiter, false);
-	set_shortage(waiter, NULL);
+	set_shortage(waiter, NULL, false);
 	list_del(&waiter->node);
 	WRITE_ONCE(budget->waiter_count, budget->waiter_count - 1);
 }
@@ -65,17 +69,17 @@ void poolmem_waiters_serve(struct poolmem_budget *budget)
 	list_for_each_entry_safe(waiter, next, &budget->waiters, node) {
 		struct poolmem_account *short_at =
 			poolmem_account_find_shortage(waiter->account, waiter->bytes);
+		const bool is_new = !waiter->short_at;
 
-		shortage_moved |= short_at && waiter->short_at && short_at != waiter->short_at;
-		set_shortage(waiter, short_at);
+		/* A new waiter makes its own recall. */
+		shortage_moved |= set_shortage(waiter, short_at, could_ever_fit(waiter)) && !is_new;
 		if (short_at) {
-			if (could_ever_fit(waiter))
-				set_blocked(waiter, true);
-			bits |= short_at->bit;
+			set_blocked(waiter, true);
+			bits |= waiter->starves ? short_at->bit : 0;
 			continue;
 		}
 		if (waiter->mode != POOLMEM_WAIT_WATCH)
-			poolmem_account_adjust(waiter->account, waiter->bytes);
+			poolmem_account_charge(budget, waiter->account, waiter->bytes);
 		remove_waiter(budget, waiter);
 		wake_up(waiter->wake);
 	}

@@ -14,6 +14,7 @@ struct poolmem_waiter {
 	struct list_head node;
 	struct poolmem_account *account;
 	struct poolmem_account *short_at;	/* NULL once served */
+	struct poolmem_account *starves;	/* the same, but NULL if it can never fit */
 	u64 bytes;
 	enum poolmem_wait_mode mode;
 	wait_queue_head_t *wake;
