@@ -67,6 +67,16 @@ static inline void mm_account_reclaimed_pages(unsigned long pages)
 }
 #endif
 
+#ifdef POOLMEM_HAVE_FOLIO_HAS_PINCOUNT
+#define poolmem_folio_has_pincount folio_has_pincount
+#else
+#define poolmem_folio_has_pincount folio_test_large
+#endif
+
+#ifndef POOLMEM_HAVE_MM_FLAGS_TEST
+#define mm_flags_test(flag, mm)	test_bit(flag, &(mm)->flags)
+#endif
+
 #ifndef POOLMEM_HAVE_SHRINKER_ALLOC
 static inline struct shrinker *shrinker_alloc(unsigned int flags, const char *name)
 {

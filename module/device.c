@@ -30,9 +30,36 @@ static int client_open(struct inode *inode, struct file *file)
 	return file->private_data ? 0 : -ENOMEM;
 }
 
+/* The reaper needs to know whose I/O can reach the client's buffers. */
+static void note_user(struct poolmem_client *client)
+{
+	struct poolmem_user_set *set = &client->holdback.users;
+	struct poolmem_pool *pool;
+
+	if (likely(READ_ONCE(set->latest) == current->mm && current->mm))
+		return;
+	pool = poolmem_client_pool(client);
+	if (pool)
+		poolmem_users_add_current(&pool->reaper.users, set);
+}
+
+/* A process that dies with an inherited descriptor may have used the buffers without a call. */
+static int client_flush(struct file *file, fl_owner_t owner)
+{
+	if (current->flags & PF_EXITING)
+		note_user(file->private_data);
+	return 0;
+}
+
 static int client_release(struct inode *inode, struct file *file)
 {
-	poolmem_teardown_close(file->private_data, true);
+	struct poolmem_client *client = file->private_data;
+
+	/* So may one that was handed a client, and closes it. */
+	if (list_empty(&client->holdback.users.members) &&
+	    client->identity.pid != task_tgid(current))
+		note_user(client);
+	poolmem_teardown_close(client, true);
 	return 0;
 }
 
@@ -47,6 +74,9 @@ static long client_ioctl(struct file *file, unsigned int number, unsigned long a
 	ret = poolmem_ioctl(client, number, (void __user *)argument, install_client);
 	if (unlikely(!had_pool))
 		poolmem_shrinker_follow(client);
+	/* Afterwards, since the command may attach it. A parent asks INFO of its child's client. */
+	if (number != POOLMEM_IOC_INFO)
+		note_user(client);
 	return ret;
 }
 
@@ -76,6 +106,7 @@ static int client_mmap(struct file *file, struct vm_area_struct *vma)
 		return -EINVAL;
 
 	poolmem_shrinker_follow(client);
+	note_user(client);
 	return poolmem_backing_map(pool->backing, vma, client->read_only);
 }
 
@@ -110,6 +141,7 @@ static void client_show_fdinfo(struct seq_file *seq, struct file *file)
 static const struct file_operations client_fops = {
 	.owner = THIS_MODULE,
 	.open = client_open,
+	.flush = client_flush,
 	.release = client_release,
 	.unlocked_ioctl = client_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,

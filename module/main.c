@@ -40,7 +40,6 @@ SETTING(cache_mib, "MiB that any thread may cache");
 SETTING(cache_max_mib, "MiB that a thread may cache while it mostly allocates and frees");
 SETTING(depot_mib, "MiB that a client may keep of what overflows from its caches");
 SETTING(idle_ms, "Milliseconds that free memory stays resident");
-SETTING(hold_back_ms, "Milliseconds that a closed client's buffers may wait for its I/O");
 
 static int __init poolmem_init(void)
 {

@@ -22,6 +22,7 @@
  * tcache	One thread's bins of free buffers, and its return ring.
  * depot	A client's store of magazines: arrays of buffers that overflowed a bin.
  * recall	Taking buffers back from tcaches without waiting for their threads.
+ * reaper	Holds a closed client's buffers back from reuse while its I/O can reach them.
  * unit		2 MiB of a region: what idle trimming gives back at a time.
  *
  * Lock order
@@ -29,11 +30,12 @@
  *	client->attach_lock
  *	  channels->lock
  *	  the registry's lock
- *	  trimmer->lock
+ *	  reaper->scan_lock, then trimmer->lock
  *	    holders->lock (also under channels->lock)
  *	      a client's holder->lock (a parent's before its fork's)
  *	        a channel's holder->lock
  *	        links->lock
+ *	          reaper->lock, then users->lock or an arena's
  *	          arena->lock (one at a time; also under the arenas' growth_lock)
  *	            space->lock
  *	            budget->lock

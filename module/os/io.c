@@ -7,6 +7,8 @@
 #include "os/io.h"
 #include "os/shmem.h"
 
+#define PIN_COUNT_TRIES	4
+
 static DEFINE_PER_CPU(struct work_struct, drain_work);
 
 /* Releasing a batch, even an empty one, first drains this CPU's LRU batches. */
@@ -24,27 +26,49 @@ static void drain(struct work_struct *work)
 }
 
 /*
+ * The references to a large folio, less its pins. The two counters cannot be read
+ * at once, and pins may come and go in between, so take the worst of several tries.
+ */
+static int count_unpinned(struct folio *folio)
+{
+	int references = 0, pins = INT_MAX, i;
+
+	for (i = 0; i < PIN_COUNT_TRIES; i++) {
+		pins = min(pins, atomic_read_acquire(&folio->_pincount));
+		references = max(references, folio_ref_count(folio));
+		/* A pin is counted after its reference is taken, and uncounted before it is put. */
+		smp_rmb();
+	}
+	return references - min(pins, atomic_read(&folio->_pincount));
+}
+
+/*
  * I/O holds a reference, whether or not it pins. The lock keeps faults from
  * adding mappings, and the count is read before them, so a race can only make
  * a quiet folio look busy. The file has a reference for each page, and the
  * caller has one.
  */
-static bool folio_is_busy(struct folio *folio)
+static bool folio_is_busy(struct folio *folio, bool count_pins)
 {
-	int references;
-	bool busy;
+	bool has_pincount;
+	int extra;
 
 	if (!folio_trylock(folio))
 		return true;
-	references = folio_ref_count(folio);
+	has_pincount = poolmem_folio_has_pincount(folio);
+	extra = count_pins || !has_pincount ? folio_ref_count(folio) : count_unpinned(folio);
 	/* An unmap drops the mapping first, and then the reference. */
 	smp_rmb();
-	busy = references > folio_nr_pages(folio) + poolmem_folio_mapcount(folio) + 1;
+	extra -= folio_nr_pages(folio) + poolmem_folio_mapcount(folio) + 1;
+	/* On a small folio, each pin is that many references. */
+	if (!count_pins && !has_pincount)
+		extra %= (int)GUP_PIN_COUNTING_BIAS;
 	folio_unlock(folio);
-	return busy;
+	return extra > 0;
 }
 
-bool poolmem_backing_find_busy(struct poolmem_backing *backing, struct poolmem_range *range)
+bool poolmem_backing_find_io(struct poolmem_backing *backing, struct poolmem_range *range,
+			     bool count_pins)
 {
 	const pgoff_t last = (range->end - 1) >> PAGE_SHIFT;
 	pgoff_t index = range->start >> PAGE_SHIFT;
@@ -62,7 +86,7 @@ bool poolmem_backing_find_busy(struct poolmem_backing *backing, struct poolmem_r
 			struct folio *folio = batch.folios[i];
 			const u64 start = folio_pos(folio), end = start + folio_size(folio);
 
-			busy = folio_is_busy(folio);
+			busy = folio_is_busy(folio, count_pins);
 			range->start = busy ? start : min(range->start, start);
 			range->end = busy ? end : max(range->end, end);
 		}

@@ -89,8 +89,10 @@ static int charge_and_take(struct poolmem_client *client, const struct order *or
 static int recall_and_take(struct poolmem_client *client, const struct order *order)
 {
 	struct poolmem_pool *pool = client->pool;
-	int err = mutex_lock_killable(&pool->trimmer.lock);
+	int err;
 
+	poolmem_reaper_make_room(&pool->reaper);
+	err = mutex_lock_killable(&pool->trimmer.lock);
 	if (err)
 		return err;
 
@@ -118,6 +120,7 @@ static int take_or_wait(struct poolmem_client *client, const struct order *order
 	const u64 began = timeout_ms > 0 ? ktime_get_ns() : 0;
 	struct poolmem_pool *pool = client->pool;
 	int err = charge_and_take(client, order, timeout_ms);
+	unsigned int pauses = 0;
 
 	while (err == -ERANGE) {
 		const u64 room = poolmem_budget_room(&pool->budget);
@@ -126,6 +129,8 @@ static int take_or_wait(struct poolmem_client *client, const struct order *order
 		err = recall_and_take(client, order);
 		if (err != -ERANGE && (err != -ENOMEM || !left))
 			break;
+		if (err == -ERANGE && poolmem_reaper_await_vanishing(&pool->reaper, &pauses))
+			continue;
 		if (err == -ERANGE && drop_messages(pool, order))
 			continue;
 		if (!left || !atomic64_read(&pool->refs.allocated_bytes)) {

@@ -20,6 +20,20 @@ static void visit_cached(struct poolmem_holder *holder, poolmem_cached_fn *visit
 	poolmem_tcache_visit_cached(&client_of(holder)->tcaches, visit, context);
 }
 
+static void visit_held_back(struct poolmem_holder *holder, poolmem_queued_fn *visit, void *context)
+{
+	struct poolmem_client *client = client_of(holder);
+
+	poolmem_holdback_visit(&client->pool->reaper, &client->holdback, visit, context);
+}
+
+static u64 held_back_bytes(struct poolmem_holder *holder)
+{
+	struct poolmem_client *client = client_of(holder);
+
+	return poolmem_holdback_measure(&client->pool->reaper, &client->holdback).bytes;
+}
+
 static void accounts_changed(struct poolmem_holder *holder)
 {
 	poolmem_tcache_update_wakes(&client_of(holder)->tcaches);
@@ -34,6 +48,8 @@ static const struct poolmem_holder_ops holder_ops = {
 	.kind = POOLMEM_NODE_CLIENT,
 	.describe = describe,
 	.visit_cached = visit_cached,
+	.visit_queued = visit_held_back,
+	.uncounted_bytes = held_back_bytes,
 	.accounts_changed = accounts_changed,
 	.release = release,
 };
@@ -47,7 +63,7 @@ struct poolmem_client *poolmem_client_create(void)
 
 	mutex_init(&client->attach_lock);
 	poolmem_holder_init(&client->holder, &holder_ops);
-	client->holdback.holder = &client->holder;
+	poolmem_holdback_init(&client->holdback, &client->holder);
 	init_waitqueue_head(&client->wait);
 	return client;
 }

@@ -11,12 +11,12 @@ struct poolmem_client {
 	bool read_only;
 	struct poolmem_account *account;	/* NULL once closed */
 
-	struct poolmem_holder holder;	/* its lock is the client's, and guards the next four */
+	struct poolmem_holder holder;	/* its lock is the client's, and guards the next three */
 	struct poolmem_tcache_set tcaches;
-	struct poolmem_holdback holdback;
 	struct poolmem_identity identity;
 	u64 reserved_bytes;
 
+	struct poolmem_holdback holdback;
 	atomic64_t ioctls;
 	unsigned long cgroup;		/* its last caller's, for the shrinker */
 	struct poolmem_waiter watch;

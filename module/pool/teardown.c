@@ -30,8 +30,7 @@ int poolmem_teardown_free_all(struct poolmem_client *client)
 	return err;
 }
 
-/* Returns whether the client is left with nothing. */
-static bool drop_everything(struct poolmem_client *client, bool mind_io)
+static void drop_everything(struct poolmem_client *client, bool mind_io)
 {
 	if (mind_io)
 		poolmem_lru_drain_local();
@@ -40,13 +39,13 @@ static bool drop_everything(struct poolmem_client *client, bool mind_io)
 	poolmem_tcache_destroy_all(&client->tcaches);
 	drop_reservation(client);
 	mutex_unlock(&client->holder.lock);
-	return poolmem_holdback_reclaim(&client->pool->reaper, &client->holdback, mind_io);
+	poolmem_holdback_close(&client->pool->reaper, &client->holdback, mind_io);
 }
 
 void poolmem_teardown_close(struct poolmem_client *client, bool may_have_io)
 {
 	struct poolmem_pool *pool = client->pool;
-	bool last, done;
+	bool last;
 
 	if (!pool) {
 		poolmem_client_destroy(client);
@@ -55,23 +54,19 @@ void poolmem_teardown_close(struct poolmem_client *client, bool may_have_io)
 
 	last = poolmem_registry_leave(pool);
 	poolmem_waiters_dequeue(&pool->budget, &client->watch);
-	done = drop_everything(client, may_have_io && !last && !client->read_only &&
-			       poolmem_setting(hold_back_ms));
+	drop_everything(client, may_have_io && !last);
 
 	/* Its free pages are charged to its cgroup, where its successor may start at once. */
 	if (!last && client->tcaches.has_allocated)
 		poolmem_trim_left_by(&pool->trimmer, client->holder.key);
 
-	/* Once this lock is dropped, a client that is not done belongs to the reaper. */
+	/* Once this lock is dropped, a client that is not yet destroyed belongs to the reaper. */
 	mutex_lock(&pool->refs.holders.lock);
 	poolmem_tcache_set_remove(&client->tcaches);
 	poolmem_account_leave(&pool->budget, client->account);
 	client->account = NULL;
 	pool->clients.open--;
-	if (done)
-		poolmem_client_destroy(client);
-	else
-		poolmem_holdback_add(&pool->reaper, &client->holdback);
+	poolmem_holdback_release(&pool->reaper, &client->holdback);
 	mutex_unlock(&pool->refs.holders.lock);
 	poolmem_pool_put(pool);
 }

@@ -1,182 +1,360 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Holding a closed client's buffers back until its I/O has finished.
+ * Keeping a closed client's buffers from reuse until its I/O has ended.
  *
- * A file is released without waiting for its process's io_uring requests, so a
- * direct read can land after its buffer has a new owner. A closed client
- * therefore goes on holding the buffers on pages that the kernel is using, and
- * a worker looks at them again until they are quiet.
+ * A file is released without waiting for its process's I/O, so a read can land
+ * in a buffer, or a write be taken from it, long after the close. Each buffer
+ * that the client could reach and whose pages are busy therefore gets an entry
+ * here, with a reference. A buffer has one entry however many closed clients
+ * held it, and is uncharged as soon as that reference is its last.
+ *
+ * A plain reference to a page says nothing of its owner, and is always waited
+ * for. A pin is waited for only if it can be the closed client's.
  */
 
 #include "reclaim/holdback.h"
 
 #include "os/io.h"
-#include "reclaim/units.h"
+#include "reclaim/probe.h"
 #include "ref/hold.h"
 
-#define FIRST_LOOK_MS		10
+#define SHORTEST_PAUSE_MS	10
 #define LONGEST_PAUSE_MS	1000
+#define ENTRIES_PER_PAUSE_MS	64
 
-struct io_probe {
-	struct poolmem_backing *backing;
-	struct poolmem_range quiet;	/* neighbours share pages: look at those once */
-	bool is_walking;
-	bool child_is_busy;
+/* Dead threads and rings are freed after a few grace periods of RCU. */
+#define VANISH_MS		500
+
+/* Closed clients are kept only for reports. The newest of these stands for all later ones. */
+#define MAX_LISTED		256
+
+struct entry {
+	struct rb_node by_offset;
+	struct list_head node;
+	struct poolmem_holdback *client;
+	struct poolmem_buffer *buffer;
+	struct poolmem_pinners pinners;
+	unsigned long scan;		/* the last to begin before a client added to it */
 };
 
-static bool is_busy(const struct poolmem_buffer *buffer, void *context)
-{
-	const u64 start = poolmem_buffer_offset(buffer);
-	struct poolmem_range range = { start, start + poolmem_buffer_size(buffer) };
-	struct io_probe *probe = context;
+struct closing {
+	struct poolmem_reaper *reaper;
+	struct poolmem_holdback *holdback;
+	struct poolmem_probe probe;
+	bool may_pin;
+	struct poolmem_pinners pinners;
+};
 
-	if (range.start >= probe->quiet.start && range.end <= probe->quiet.end)
-		return false;
-	if (poolmem_backing_find_busy(probe->backing, &range))
-		return true;
-	probe->quiet = range;
-	return false;
+static struct entry *entry_of(const struct rb_node *node)
+{
+	return node ? rb_entry(node, struct entry, by_offset) : NULL;
 }
 
-static bool must_hold_back(struct poolmem_batch *batch, struct io_probe *probe,
-			   const struct poolmem_buffer *buffer)
+static int compare_offset(const void *buffer, const struct rb_node *node)
 {
-	const bool has_links = READ_ONCE(buffer->links);
+	const u64 wanted = poolmem_buffer_offset(buffer);
+	const u64 found = poolmem_buffer_offset(entry_of(node)->buffer);
 
-	if (has_links || poolmem_buffer_size(buffer) > POOLMEM_UNIT_SIZE)
-		poolmem_batch_unlock(batch);
-	if (is_busy(buffer, probe))
-		return true;
-	if (!has_links)
-		return false;
-
-	if (!probe->is_walking)
-		poolmem_link_begin_walk(&batch->refs->links);
-	probe->is_walking = true;
-
-	/* One busy child keeps every parent: telling them apart would take quadratic time. */
-	if (!probe->child_is_busy)
-		probe->child_is_busy = poolmem_link_any_below(&batch->refs->links, buffer, is_busy,
-							      probe);
-	return probe->child_is_busy;
+	return wanted < found ? -1 : wanted > found;
 }
 
-/* Returns the bytes that the remaining holds alone keep alive. */
-static u64 drop_quiet_holds(struct poolmem_batch *batch, struct poolmem_holder *holder,
-			    struct poolmem_backing *backing)
+static bool sorts_before(struct rb_node *a, const struct rb_node *b)
 {
-	struct io_probe probe = { .backing = backing };
-	struct poolmem_hold *hold, *next;
-	u64 bytes = 0;
+	return compare_offset(entry_of(a)->buffer, b) < 0;
+}
 
-	list_for_each_entry_safe(hold, next, &holder->holds, node) {
-		const struct poolmem_buffer *buffer = poolmem_hold_buffer(hold);
-
-		poolmem_batch_step(batch);
-		if (!must_hold_back(batch, &probe, buffer)) {
-			poolmem_hold_drop(batch, holder, hold, hold->count);
-			continue;
-		}
-		poolmem_batch_lock(batch, buffer->span->arena);
-		if (buffer->refs == 1)
-			bytes += poolmem_buffer_size(buffer);
+static struct poolmem_holdback *client_for_reports(struct poolmem_reaper *reaper,
+						   struct poolmem_holdback *holdback)
+{
+	if (!holdback->is_listed && reaper->client_count < MAX_LISTED) {
+		holdback->is_listed = true;
+		holdback->closed_at = jiffies;
+		list_add_tail(&holdback->node, &reaper->clients);
+		reaper->client_count++;
 	}
-	if (probe.is_walking)
-		poolmem_link_end_walk(&batch->refs->links);
-	return bytes;
+	return holdback->is_listed ? holdback :
+				     list_last_entry(&reaper->clients, typeof(*holdback), node);
 }
 
-bool poolmem_holdback_reclaim(struct poolmem_reaper *reaper, struct poolmem_holdback *holdback,
-			      bool mind_io)
+static struct entry *add_entry(struct poolmem_reaper *reaper, struct poolmem_holdback *holdback,
+			       struct poolmem_buffer *buffer)
+{
+	struct entry *entry = poolmem_meta_alloc_nofail(reaper->refs->heap->meta, sizeof(*entry));
+
+	entry->buffer = buffer;
+	entry->client = client_for_reports(reaper, holdback);
+	entry->client->buffers++;
+	entry->client->bytes += poolmem_buffer_size(buffer);
+	list_add_tail(&entry->node, &entry->client->entries);
+	rb_add(&entry->by_offset, &reaper->entries, sorts_before);
+	reaper->entry_count++;
+	poolmem_buffer_hold_back(buffer);
+	return entry;
+}
+
+static void remove_entry(struct poolmem_reaper *reaper, struct poolmem_batch *batch,
+			 struct entry *entry)
+{
+	lockdep_assert_held(&reaper->scan_lock);
+	lockdep_assert_held(&reaper->lock);
+
+	entry->client->buffers--;
+	entry->client->bytes -= poolmem_buffer_size(entry->buffer);
+	list_del(&entry->node);
+	rb_erase(&entry->by_offset, &reaper->entries);
+	reaper->entry_count--;
+	poolmem_buffer_end_hold_back(batch, entry->buffer);
+	poolmem_batch_unlock(batch);
+	poolmem_meta_free(reaper->refs->heap->meta, entry, sizeof(*entry));
+}
+
+static void hold_back_if_busy(struct poolmem_buffer *buffer, void *context)
+{
+	struct closing *closing = context;
+	struct poolmem_holdback *holdback = closing->holdback;
+	struct poolmem_reaper *reaper = closing->reaper;
+	struct entry *entry;
+
+	if (!poolmem_probe_is_busy(&closing->probe, buffer, closing->may_pin))
+		return;
+
+	mutex_lock(&reaper->lock);
+	if (!holdback->is_closing) {
+		holdback->is_closing = true;
+		reaper->closing++;
+		closing->pinners = poolmem_users_close(&reaper->users, &holdback->users,
+						       closing->may_pin);
+	}
+	entry = entry_of(rb_find(buffer, &reaper->entries, compare_offset)) ?:
+		add_entry(reaper, holdback, buffer);
+	entry->scan = reaper->scans;
+	poolmem_pinners_merge(&reaper->users, &entry->pinners, &closing->pinners);
+	mutex_unlock(&reaper->lock);
+}
+
+static void hold_back_busy_buffers(struct poolmem_reaper *reaper, struct poolmem_holdback *holdback)
+{
+	struct poolmem_links *links = &reaper->refs->links;
+	struct closing closing = {
+		.reaper = reaper,
+		.holdback = holdback,
+		.probe.backing = reaper->backing,
+		.may_pin = poolmem_users_may_pin(&reaper->users, &holdback->users),
+	};
+	struct poolmem_hold *hold;
+	bool is_walking = false;
+
+	list_for_each_entry(hold, &holdback->holder->holds, node) {
+		struct poolmem_buffer *buffer = poolmem_hold_buffer(hold);
+
+		hold_back_if_busy(buffer, &closing);
+		if (READ_ONCE(buffer->links)) {
+			if (!is_walking)
+				poolmem_link_begin_walk(links);
+			is_walking = true;
+			poolmem_link_visit_below(links, buffer, hold_back_if_busy, &closing);
+		}
+		cond_resched();
+	}
+	if (is_walking)
+		poolmem_link_end_walk(links);
+}
+
+static void count_reclaimed(struct poolmem_reaper *reaper, const struct poolmem_batch *batch)
+{
+	atomic64_add(batch->freed_buffers, &reaper->reclaimed_buffers);
+	atomic64_add(batch->freed_bytes, &reaper->reclaimed_bytes);
+}
+
+void poolmem_holdback_close(struct poolmem_reaper *reaper, struct poolmem_holdback *holdback,
+			    bool mind_io)
 {
 	struct poolmem_holder *holder = holdback->holder;
 	struct poolmem_batch batch = { .refs = reaper->refs };
-	bool done;
 
 	mutex_lock(&holder->lock);
-	holdback->bytes = mind_io ? drop_quiet_holds(&batch, holder, reaper->backing) : 0;
-	if (!mind_io)
-		poolmem_hold_drop_all(&batch, holder);
+	if (mind_io)
+		hold_back_busy_buffers(reaper, holdback);
+	poolmem_hold_drop_all(&batch, holder);
 	poolmem_batch_end(&batch);
-	done = list_empty(&holder->holds);
 	mutex_unlock(&holder->lock);
 
-	atomic64_add(batch.freed_buffers, &reaper->reclaimed_buffers);
-	atomic64_add(batch.freed_bytes, &reaper->reclaimed_bytes);
+	poolmem_users_close(&reaper->users, &holdback->users, false);
+	count_reclaimed(reaper, &batch);
 	trace_poolmem_teardown(reaper->refs->pool_id, holder->id, batch.freed_buffers,
-			       batch.freed_bytes, holdback->bytes);
-	return done;
+			       batch.freed_bytes, poolmem_holdback_measure(reaper, holdback).bytes);
 }
 
-/* The longer a client has waited, the less often it is worth a look. */
-static void plan_next_look(struct poolmem_holdback *holdback)
+/* The longer buffers have waited, and the more there are, the less often a scan is worth it. */
+static void plan_scan(struct poolmem_reaper *reaper)
 {
-	const unsigned long waited = jiffies - holdback->closed_at;
+	const unsigned long longest_ms =
+		max_t(unsigned long, LONGEST_PAUSE_MS, reaper->entry_count / ENTRIES_PER_PAUSE_MS);
+	const unsigned long pause = min((jiffies - reaper->closed_at) / 2,
+					msecs_to_jiffies(longest_ms));
 
-	holdback->next_look = jiffies + clamp(waited / 2, msecs_to_jiffies(FIRST_LOOK_MS),
-					      msecs_to_jiffies(LONGEST_PAUSE_MS));
+	lockdep_assert_held(&reaper->lock);
+
 	poolmem_lru_drain_all();
+	poolmem_work_queue(&reaper->work, pause + msecs_to_jiffies(SHORTEST_PAUSE_MS));
 }
 
-static void wait_for_next_look(struct poolmem_reaper *reaper, struct poolmem_holdback *holdback)
+void poolmem_holdback_release(struct poolmem_reaper *reaper, struct poolmem_holdback *holdback)
 {
-	const long delay = holdback->next_look - jiffies;
-
 	lockdep_assert_held(&reaper->refs->holders.lock);
 
-	list_add_tail(&holdback->node, &reaper->waiting);
-	poolmem_work_queue(&reaper->work, max(0L, delay));
-}
-
-void poolmem_holdback_add(struct poolmem_reaper *reaper, struct poolmem_holdback *holdback)
-{
-	holdback->closed_at = jiffies;
-	plan_next_look(holdback);
-	wait_for_next_look(reaper, holdback);
-}
-
-/* Will the look after this one still come within hold_back_ms? */
-static bool may_wait(const struct poolmem_holdback *holdback)
-{
-	return jiffies - holdback->closed_at + msecs_to_jiffies(LONGEST_PAUSE_MS) <
-	       msecs_to_jiffies(poolmem_setting(hold_back_ms));
-}
-
-static void reap_one(struct poolmem_reaper *reaper, struct poolmem_holdback *holdback, bool all)
-{
-	if (all || time_after_eq(jiffies, holdback->next_look)) {
-		if (poolmem_holdback_reclaim(reaper, holdback, !all && may_wait(holdback))) {
-			holdback->holder->ops->release(holdback->holder);
-			return;
-		}
-		plan_next_look(holdback);
+	if (holdback->is_closing) {
+		mutex_lock(&reaper->lock);
+		holdback->is_closing = false;
+		reaper->closing--;
+		reaper->closed_at = jiffies;
+		plan_scan(reaper);
+		mutex_unlock(&reaper->lock);
 	}
-	wait_for_next_look(reaper, holdback);
+	if (!holdback->is_listed)
+		holdback->holder->ops->release(holdback->holder);
 }
 
-/* There may be any number of them, so it drops the lock after each. */
-static void reap(struct poolmem_reaper *reaper, bool all)
+static void release_idle_clients(struct poolmem_reaper *reaper)
 {
-	struct mutex *lock = &reaper->refs->holders.lock;
 	struct poolmem_holdback *holdback, *next;
-	LIST_HEAD(waiting);
 
-	mutex_lock(lock);
-	list_splice_init(&reaper->waiting, &waiting);
-	mutex_unlock(lock);
-
-	list_for_each_entry_safe(holdback, next, &waiting, node) {
-		mutex_lock(lock);
+	mutex_lock(&reaper->refs->holders.lock);
+	mutex_lock(&reaper->lock);
+	list_for_each_entry_safe(holdback, next, &reaper->clients, node) {
+		if (holdback->is_closing || holdback->buffers)
+			continue;
 		list_del(&holdback->node);
-		reap_one(reaper, holdback, all);
-		mutex_unlock(lock);
+		reaper->client_count--;
+		holdback->holder->ops->release(holdback->holder);
+	}
+	mutex_unlock(&reaper->lock);
+	mutex_unlock(&reaper->refs->holders.lock);
+}
+
+/*
+ * A driver such as V4L2 keeps pins while anyone has its file open, and they leave no trace
+ * in the dead process. So pins that no running user can have made still count.
+ */
+static bool pins_count(struct poolmem_reaper *reaper, const struct entry *entry, bool has_pinner)
+{
+	return (entry->pinners.has_pinned && !has_pinner) ||
+	       poolmem_pinners_are_awaited(&reaper->users, &entry->pinners);
+}
+
+static void remove_quiet_entries(struct poolmem_reaper *reaper, struct poolmem_batch *batch,
+				 bool all)
+{
+	const bool has_pinner = poolmem_users_have_pinner(&reaper->users);
+	struct poolmem_probe probe = { .backing = reaper->backing };
+	struct entry *entry, *next;
+
+	mutex_lock(&reaper->lock);
+	reaper->scans++;
+	for (entry = entry_of(rb_first(&reaper->entries)); entry; entry = next) {
+		const bool count_pins = pins_count(reaper, entry, has_pinner);
+		bool is_quiet;
+
+		mutex_unlock(&reaper->lock);
+		is_quiet = all || !poolmem_probe_is_busy(&probe, entry->buffer, count_pins);
+		cond_resched();
+		mutex_lock(&reaper->lock);
+
+		next = entry_of(rb_next(&entry->by_offset));
+		/* The answer may be older than the I/O of a client that closed meanwhile. */
+		if (is_quiet && entry->scan != reaper->scans)
+			remove_entry(reaper, batch, entry);
+	}
+
+	if (reaper->entry_count)
+		plan_scan(reaper);
+	else if (!reaper->closing)
+		poolmem_users_review(&reaper->users, true);
+	mutex_unlock(&reaper->lock);
+}
+
+static void scan(struct poolmem_reaper *reaper, bool all)
+{
+	struct poolmem_batch batch = { .refs = reaper->refs };
+
+	poolmem_users_review(&reaper->users, false);
+	remove_quiet_entries(reaper, &batch, all);
+	release_idle_clients(reaper);
+	count_reclaimed(reaper, &batch);
+	if (batch.freed_buffers)
+		poolmem_refs_arm_idle(reaper->refs);
+}
+
+static void lock_and_scan(struct poolmem_reaper *reaper, bool all)
+{
+	mutex_lock(&reaper->scan_lock);
+	scan(reaper, all);
+	mutex_unlock(&reaper->scan_lock);
+}
+
+static void scan_when_due(struct work_struct *work)
+{
+	lock_and_scan(poolmem_work_owner(work, struct poolmem_reaper, work), false);
+}
+
+void poolmem_reaper_make_room(struct poolmem_reaper *reaper)
+{
+	/* If a scan is under way, that will do. */
+	if (!atomic64_read(&reaper->refs->held_back_bytes) || !mutex_trylock(&reaper->scan_lock))
+		return;
+	scan(reaper, false);
+	mutex_unlock(&reaper->scan_lock);
+}
+
+bool poolmem_reaper_await_vanishing(struct poolmem_reaper *reaper, unsigned int *pauses)
+{
+	bool is_recent;
+
+	if (!atomic64_read(&reaper->refs->held_back_bytes) ||
+	    ++*pauses > VANISH_MS / SHORTEST_PAUSE_MS || signal_pending(current))
+		return false;
+
+	mutex_lock(&reaper->lock);
+	is_recent = reaper->closing || jiffies - reaper->closed_at < msecs_to_jiffies(VANISH_MS);
+	mutex_unlock(&reaper->lock);
+	if (is_recent)
+		msleep_interruptible(SHORTEST_PAUSE_MS);
+	return is_recent;
+}
+
+struct poolmem_held_back poolmem_holdback_measure(struct poolmem_reaper *reaper,
+						  const struct poolmem_holdback *holdback)
+{
+	struct poolmem_held_back held = {};
+
+	mutex_lock(&reaper->lock);
+	if (holdback->is_listed) {
+		held.buffers = holdback->buffers;
+		held.bytes = holdback->bytes;
+		held.age_ms = jiffies64_to_msecs(jiffies - holdback->closed_at);
+	}
+	mutex_unlock(&reaper->lock);
+	return held;
+}
+
+void poolmem_holdback_visit(struct poolmem_reaper *reaper, const struct poolmem_holdback *holdback,
+			    poolmem_queued_fn *visit, void *context)
+{
+	const struct entry *entry;
+
+	mutex_lock(&reaper->lock);
+	list_for_each_entry(entry, &holdback->entries, node) {
+		visit(entry->buffer, context);
 		cond_resched();
 	}
+	mutex_unlock(&reaper->lock);
 }
 
-static void reap_due(struct work_struct *work)
+void poolmem_holdback_init(struct poolmem_holdback *holdback, struct poolmem_holder *holder)
 {
-	reap(poolmem_work_owner(work, struct poolmem_reaper, work), false);
+	holdback->holder = holder;
+	INIT_LIST_HEAD(&holdback->users.members);
+	INIT_LIST_HEAD(&holdback->entries);
 }
 
 void poolmem_reaper_init(struct poolmem_reaper *reaper, struct poolmem_refs *refs,
@@ -184,12 +362,18 @@ void poolmem_reaper_init(struct poolmem_reaper *reaper, struct poolmem_refs *ref
 {
 	reaper->refs = refs;
 	reaper->backing = backing;
-	INIT_LIST_HEAD(&reaper->waiting);
-	poolmem_work_init(&reaper->work, reap_due);
+	poolmem_users_init(&reaper->users);
+	poolmem_work_init(&reaper->work, scan_when_due);
+	mutex_init(&reaper->scan_lock);
+	mutex_init(&reaper->lock);
+	INIT_LIST_HEAD(&reaper->clients);
 }
 
 void poolmem_reaper_destroy(struct poolmem_reaper *reaper)
 {
 	poolmem_work_stop(&reaper->work);
-	reap(reaper, true);
+	lock_and_scan(reaper, true);
+	poolmem_users_destroy(&reaper->users);
+	mutex_destroy(&reaper->lock);
+	mutex_destroy(&reaper->scan_lock);
 }

@@ -35,17 +35,24 @@ static void uncharge_pending(struct poolmem_batch *batch)
 	batch->pending_bytes = 0;
 }
 
+static void give_back(struct poolmem_batch *batch, struct poolmem_buffer *buffer, u64 size)
+{
+	trace_poolmem_free(batch->refs->pool_id, poolmem_buffer_offset(buffer), size);
+	batch->freed_bytes += size;
+	batch->freed_buffers++;
+	poolmem_span_give(buffer->span, poolmem_buffer_slot(buffer));
+}
+
 void poolmem_buffer_put(struct poolmem_batch *batch, struct poolmem_buffer *buffer)
 {
 	const u64 size = poolmem_buffer_size(buffer);
 
 	poolmem_batch_lock(batch, buffer->span->arena);
-	if (--buffer->refs) {
+	if (--buffer->refs > buffer->is_held_back) {
 		batch->has_unshared = true;
 		return;
 	}
 
-	trace_poolmem_free(batch->refs->pool_id, poolmem_buffer_offset(buffer), size);
 	/* The children are put at the end of the batch, so a chain needs no recursion. */
 	if (buffer->links) {
 		poolmem_link_push(&batch->dead_links, buffer->links);
@@ -56,9 +63,39 @@ void poolmem_buffer_put(struct poolmem_batch *batch, struct poolmem_buffer *buff
 		batch->account = buffer->account;
 	}
 	batch->pending_bytes += size;
-	batch->freed_bytes += size;
-	batch->freed_buffers++;
-	poolmem_span_give(buffer->span, poolmem_buffer_slot(buffer));
+	if (likely(!buffer->refs)) {
+		give_back(batch, buffer, size);
+		return;
+	}
+
+	/* Uncharging will take it off the allocated bytes, but it still has its place. */
+	atomic64_add(size, &batch->refs->allocated_bytes);
+	atomic64_add(size, &batch->refs->held_back_bytes);
+	buffer->account = NULL;
+}
+
+void poolmem_buffer_hold_back(struct poolmem_buffer *buffer)
+{
+	struct poolmem_arena *arena = buffer->span->arena;
+
+	mutex_lock(&arena->lock);
+	buffer->is_held_back = true;
+	buffer->refs++;
+	mutex_unlock(&arena->lock);
+}
+
+void poolmem_buffer_end_hold_back(struct poolmem_batch *batch, struct poolmem_buffer *buffer)
+{
+	const u64 size = poolmem_buffer_size(buffer);
+
+	poolmem_batch_lock(batch, buffer->span->arena);
+	buffer->is_held_back = false;
+	if (--buffer->refs)
+		return;
+
+	atomic64_sub(size, &batch->refs->held_back_bytes);
+	atomic64_sub(size, &batch->refs->allocated_bytes);
+	give_back(batch, buffer, size);
 }
 
 static void free_dead_links(struct poolmem_batch *batch)

@@ -49,4 +49,11 @@ void poolmem_batch_end(struct poolmem_batch *batch);
 struct poolmem_buffer *poolmem_buffer_find(struct poolmem_batch *batch, u64 offset);
 void poolmem_buffer_put(struct poolmem_batch *batch, struct poolmem_buffer *buffer);
 
+/*
+ * Adds a reference that keeps only the buffer's place. With the last of the others, the
+ * buffer is uncharged and lets go of its children. The caller has no arena locked.
+ */
+void poolmem_buffer_hold_back(struct poolmem_buffer *buffer);
+void poolmem_buffer_end_hold_back(struct poolmem_batch *batch, struct poolmem_buffer *buffer);
+
 #endif

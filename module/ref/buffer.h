@@ -19,11 +19,12 @@ struct poolmem_hold {
 struct poolmem_buffer {
 	struct poolmem_hold first_hold;
 	u32 refs;			/* holds, queued messages and @parents; 0 if free */
-	u32 parents;			/* links to it */
+	u32 parents : 31;		/* links to it */
+	u32 is_held_back : 1;		/* one of @refs is for a closed client's I/O */
 	struct rb_root extra_holds;	/* by holder */
 	struct poolmem_link *links;	/* from it */
 	struct poolmem_span *span;
-	struct poolmem_account *account;
+	struct poolmem_account *account;	/* NULL while it is only held back */
 };
 
 static inline struct poolmem_buffer *poolmem_buffer_in(const struct poolmem_span *span,

@@ -22,9 +22,11 @@ struct poolmem_holder_ops {
 	/* Visits each reference that it keeps without a hold, as a queue does. */
 	void (*visit_queued)(struct poolmem_holder *holder, poolmem_queued_fn *visit,
 			     void *context);
+	/* The size of those of them that the holder's bytes leave out. */
+	u64 (*uncounted_bytes)(struct poolmem_holder *holder);
 	/* Its account_bits have grown. */
 	void (*accounts_changed)(struct poolmem_holder *holder);
-	/* It was held back, and now holds nothing. Runs under the holders' lock. */
+	/* It is closed, and nothing is held back for it. Runs under the holders' lock. */
 	void (*release)(struct poolmem_holder *holder);
 };
 

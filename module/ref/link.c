@@ -68,7 +68,8 @@ void poolmem_link_end_walk(struct poolmem_links *links)
 	mutex_unlock(&links->lock);
 }
 
-static void visit(struct poolmem_link **stack, const struct poolmem_buffer *buffer, u64 walk)
+static void push_unvisited(struct poolmem_link **stack, const struct poolmem_buffer *buffer,
+			   u64 walk)
 {
 	if (buffer->links && buffer->links->walk != walk) {
 		buffer->links->walk = walk;
@@ -76,8 +77,8 @@ static void visit(struct poolmem_link **stack, const struct poolmem_buffer *buff
 	}
 }
 
-/* A test takes time in proportion to the size, so test a large child of many parents once. */
-static bool needs_test(const struct poolmem_buffer *buffer, u64 walk)
+/* A visit takes time in proportion to the size, so visit a large child of many parents once. */
+static bool needs_visit(const struct poolmem_buffer *buffer, u64 walk)
 {
 	struct poolmem_span *span = buffer->span;
 	const bool is_first = span->mark != walk;
@@ -86,22 +87,20 @@ static bool needs_test(const struct poolmem_buffer *buffer, u64 walk)
 	return is_first || span->slots > 1;
 }
 
-bool poolmem_link_any_below(struct poolmem_links *links, const struct poolmem_buffer *parent,
-			    bool (*test)(const struct poolmem_buffer *, void *), void *context)
+void poolmem_link_visit_below(struct poolmem_links *links, const struct poolmem_buffer *parent,
+			      void (*visit)(struct poolmem_buffer *, void *), void *context)
 {
 	struct poolmem_link *stack = NULL, *link;
-	bool found = false;
 
 	lockdep_assert_held(&links->lock);
 
-	visit(&stack, parent, links->walk);
-	while (stack && !found) {
-		for (link = poolmem_link_pop(&stack); link && !found; link = link->next) {
-			found = needs_test(link->child, links->walk) &&
-				test(link->child, context);
-			visit(&stack, link->child, links->walk);
+	push_unvisited(&stack, parent, links->walk);
+	while (stack) {
+		for (link = poolmem_link_pop(&stack); link; link = link->next) {
+			if (needs_visit(link->child, links->walk))
+				visit(link->child, context);
+			push_unvisited(&stack, link->child, links->walk);
 			cond_resched();
 		}
 	}
-	return found;
 }

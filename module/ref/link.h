@@ -46,11 +46,8 @@ int __must_check poolmem_link_add(struct poolmem_refs *refs, struct poolmem_hold
 void poolmem_link_begin_walk(struct poolmem_links *links);
 void poolmem_link_end_walk(struct poolmem_links *links);
 
-/*
- * Is @test true of anything under @parent, which the caller holds? Lists that
- * this walk has visited before are skipped, so stop asking once this is true.
- */
-bool poolmem_link_any_below(struct poolmem_links *links, const struct poolmem_buffer *parent,
-			    bool (*test)(const struct poolmem_buffer *, void *), void *context);
+/* Visits all under @parent, which the caller holds, but for lists that this walk has visited. */
+void poolmem_link_visit_below(struct poolmem_links *links, const struct poolmem_buffer *parent,
+			      void (*visit)(struct poolmem_buffer *, void *), void *context);
 
 #endif

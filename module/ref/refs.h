@@ -18,6 +18,7 @@ struct poolmem_refs {
 	struct poolmem_holders holders;
 	struct poolmem_links links;
 	atomic64_t allocated_bytes;
+	atomic64_t held_back_bytes;		/* the part of it that no account is charged for */
 	atomic64_t peak_bytes;
 };
 

@@ -10,6 +10,7 @@ struct audit {
 	struct poolmem_pool *pool;
 	const char *fault;
 	u64 bytes;		/* of all buffers */
+	u64 held_back_bytes;
 	u64 refs;
 	u64 holds;		/* as the buffers have them */
 	u64 parents;
@@ -91,12 +92,21 @@ static void check_buffer(struct audit *audit, const struct poolmem_buffer *buffe
 		audit->links++;
 		cond_resched();
 	}
-	expect(audit, buffer->refs >= holds + buffer->parents);
+	expect(audit, buffer->refs >= holds + buffer->parents + buffer->is_held_back);
 	expect(audit, buffer->refs || !buffer->links);
 
 	audit->holds += holds;
 	audit->parents += buffer->parents;
 	audit->refs += buffer->refs;
+}
+
+static void add_buffer_charge(struct audit *audit, const struct poolmem_buffer *buffer)
+{
+	expect(audit, !buffer->account == (buffer->refs == buffer->is_held_back));
+	if (buffer->account)
+		add_charge(audit, buffer->account, poolmem_buffer_size(buffer));
+	else
+		audit->held_back_bytes += poolmem_buffer_size(buffer);
 }
 
 static void check_span(struct audit *audit, const struct poolmem_span *span, u64 offset)
@@ -113,7 +123,7 @@ static void check_span(struct audit *audit, const struct poolmem_span *span, u64
 		if (buffer->refs) {
 			expect(audit, buffer->span == span);
 			audit->bytes += span->size;
-			add_charge(audit, buffer->account, span->size);
+			add_buffer_charge(audit, buffer);
 		}
 	}
 }
@@ -224,7 +234,7 @@ static void check_holder(struct audit *audit, struct poolmem_holder *holder)
 	expect(audit, references == holder->references);
 	if (holder->ops->visit_queued)
 		holder->ops->visit_queued(holder, count_queued, audit);
-	else
+	if (holds || !holder->ops->visit_queued)
 		expect(audit, bytes == holder->bytes);
 
 	audit->listed_holds += holds;
@@ -245,9 +255,10 @@ static void add_reservations(struct audit *audit)
 	}
 }
 
-/* These two locks keep the pool's own workers from changing anything meanwhile. */
+/* These locks keep the pool's own workers from changing anything meanwhile. */
 static void lock_pool(struct poolmem_pool *pool)
 {
+	mutex_lock(&pool->reaper.scan_lock);
 	mutex_lock(&pool->trimmer.lock);
 	mutex_lock(&pool->refs.holders.lock);
 }
@@ -256,6 +267,7 @@ static void unlock_pool(struct poolmem_pool *pool)
 {
 	mutex_unlock(&pool->refs.holders.lock);
 	mutex_unlock(&pool->trimmer.lock);
+	mutex_unlock(&pool->reaper.scan_lock);
 }
 
 static void walk(struct audit *audit)
@@ -347,6 +359,7 @@ const char *poolmem_check_balance(struct poolmem_pool *pool)
 	expect(&audit, audit.links == (u64)atomic64_read(&pool->refs.links.count));
 	expect(&audit, audit.refs == audit.holds + audit.links + audit.queued);
 	expect(&audit, audit.bytes == (u64)atomic64_read(&pool->refs.allocated_bytes));
+	expect(&audit, audit.held_back_bytes == (u64)atomic64_read(&pool->refs.held_back_bytes));
 	unlock_pool(pool);
 
 	xa_for_each(&charges, id, entry)

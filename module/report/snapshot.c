@@ -68,6 +68,8 @@ static void add_holder(struct snapshot *snapshot, struct poolmem_holder *holder)
 		record->kind = ops->kind;
 		record->id = holder->id;
 		record->held_bytes = holder->bytes;
+		if (ops->uncounted_bytes)
+			record->held_bytes += ops->uncounted_bytes(holder);
 		ops->describe(holder, &record->owner);
 	}
 	if (wants(snapshot, POOLMEM_RECORD_REFERENCE)) {

@@ -14,6 +14,12 @@ void *poolmem_meta_alloc(struct poolmem_meta *meta, size_t size)
 	return memory;
 }
 
+void *poolmem_meta_alloc_nofail(struct poolmem_meta *meta, size_t size)
+{
+	atomic64_add(kmalloc_size_roundup(size), &meta->bytes);
+	return kzalloc(size, GFP_KERNEL | __GFP_NOFAIL);
+}
+
 void poolmem_meta_free(struct poolmem_meta *meta, void *memory, size_t size)
 {
 	atomic64_sub(kmalloc_size_roundup(size), &meta->bytes);

@@ -11,6 +11,8 @@ struct poolmem_meta {
 
 /* The memory is zeroed, and charged to the caller's cgroup. */
 void *poolmem_meta_alloc(struct poolmem_meta *meta, size_t size);
+/* For a small object that a close needs. It is not charged, so no cgroup can stall the close. */
+void *poolmem_meta_alloc_nofail(struct poolmem_meta *meta, size_t size);
 void poolmem_meta_free(struct poolmem_meta *meta, void *memory, size_t size);
 
 #endif

@@ -15,5 +15,4 @@ struct poolmem_settings poolmem_settings = {
 	.cache_max_mib = 1024,
 	.depot_mib = 1024,
 	.idle_ms = 3000,
-	.hold_back_ms = 60000,
 };

@@ -17,7 +17,6 @@ struct poolmem_settings {
 	unsigned int cache_max_mib;
 	unsigned int depot_mib;
 	unsigned int idle_ms;
-	unsigned int hold_back_ms;
 };
 
 extern struct poolmem_settings poolmem_settings;

@@ -1,43 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A client is killed with an io_uring direct read in flight.
+ * Clients go away with a direct read in flight, while a survivor has the whole pool pinned.
  *
  * The disk is a dm-delay device that would take longer than the test may.
- * Suspending it lets the read through, so no step depends on the machine's speed.
+ * Suspending it lets the reads through, so no step depends on the machine's speed.
  */
-
-#include <liburing.h>
 
 #include <kselftest_harness.h>
 
 #include "lib/fixed_buffer.h"
-#include "lib/knobs.h"
 #include "lib/sharing.h"
 
 #define DISK		"poolmem-slow"
 #define DISK_PATH	"/dev/mapper/" DISK
 #define DISK_TAG	1000
-#define HEIRS_BYTES	(6 * MIB)
+#define POOL_BYTES	(16 * MIB)
 
-FIXTURE(late_read) {};
-
-FIXTURE_VARIANT(late_read) {
-	size_t size;
-	bool is_linked;
+enum way {
+	LINKED = 1 << 0,	/* only a parent holds the buffer */
+	SHARED = 1 << 1,	/* the survivor holds it too, and frees it afterwards */
+	HOST_RING = 1 << 2,	/* into the survivor's fixed buffer, so the reader pins nothing */
+	THREAD = 1 << 3,	/* submitted by a thread that never calls the library */
+	CLOSES = 1 << 4,	/* the process lives on */
+	EXECS = 1 << 5,
+	READ_ONLY = 1 << 6,	/* a write from the buffer, by a client that may only read */
 };
 
-FIXTURE_VARIANT_ADD(late_read, slab_slot) { 4 * KIB, false };
-FIXTURE_VARIANT_ADD(late_read, run) { 640 * KIB, false };
-FIXTURE_VARIANT_ADD(late_read, linked_child) { 640 * KIB, true };
+struct scene {
+	const char *name;
+	size_t size;
+	unsigned int way;
+
+	struct poolmem *pool;
+	struct io_uring host_ring;
+	char **buffer;
+	pid_t victim;
+	int go[2];
+};
+
+static struct scene scenes[] = {
+	{ .name = "slab slot", .size = 4 * KIB },
+	{ .name = "run", .size = 64 * KIB },
+	{ .name = "linked child", .size = 64 * KIB, .way = LINKED },
+	{ .name = "shared", .size = 64 * KIB, .way = SHARED },
+	{ .name = "shared child", .size = 64 * KIB, .way = SHARED | LINKED },
+	{ .name = "inherited ring", .size = 64 * KIB, .way = HOST_RING },
+	{ .name = "inherited ring, thread", .size = 64 * KIB, .way = HOST_RING | THREAD },
+	{ .name = "close", .size = 64 * KIB, .way = CLOSES },
+	{ .name = "close, inherited ring", .size = 64 * KIB, .way = CLOSES | HOST_RING },
+	{ .name = "exec", .size = 64 * KIB, .way = EXECS | THREAD },
+	{ .name = "read-only", .size = 64 * KIB, .way = READ_ONLY | SHARED },
+};
+
+#define for_each_scene(scene) \
+	for (struct scene *scene = scenes; scene < scenes + ARRAY_SIZE(scenes); scene++)
 
 static void run(const char *command)
 {
 	require(!system(command));
 }
 
-FIXTURE_SETUP(late_read)
+FIXTURE(late_io) {};
+
+FIXTURE_SETUP(late_io)
 {
-	void *data = malloc(MIB);
+	static char data[64 * KIB];
 	int backing;
 
 	if (!in_test_vm())
@@ -45,116 +72,170 @@ FIXTURE_SETUP(late_read)
 	if (access("/dev/ram0", F_OK))
 		run("modprobe -a brd dm-delay");
 	backing = open("/dev/ram0", O_WRONLY | O_SYNC);
-	fill_pattern(data, MIB, DISK_TAG);
-	ASSERT_EQ(MIB, write(backing, data, MIB));
+	fill_pattern(data, sizeof(data), DISK_TAG);
+	ASSERT_EQ(sizeof(data), write(backing, data, sizeof(data)));
 	close(backing);
-	free(data);
 
 	setenv("DM_DISABLE_UDEV", "1", 1);
-	run("dmsetup create " DISK " --table '0 2048 delay /dev/ram0 0 100000'");
+	run("dmsetup create " DISK " --table '0 2048 delay /dev/ram0 0 1000000'");
 }
 
-FIXTURE_TEARDOWN(late_read)
+FIXTURE_TEARDOWN(late_io)
 {
-	knobs_restore();
-	run("dmsetup remove --retry " DISK);
+	run("dmsetup suspend --nolockfs " DISK " && dmsetup remove --retry " DISK);
 }
 
-static unsigned int reads_in_flight(void)
+static unsigned int requests_in_flight(void)
 {
 	FILE *status = popen("dmsetup status " DISK, "r");
-	unsigned int reads;
+	unsigned int reads, writes;
 
-	require(status && fscanf(status, "%*u %*u delay %u", &reads) == 1 && !pclose(status));
-	return reads;
+	require(status && fscanf(status, "%*u %*u delay %u %u", &reads, &writes) == 2);
+	require(!pclose(status));
+	return reads + writes;
 }
 
-/* If linked, the buffer ends up with no holder but a parent in another 2 MiB page. */
-static void start_reading(struct poolmem *pool, size_t size, bool is_linked)
+static void *submit(void *argument)
 {
-	void *buffer = must_alloc(pool, size);
-	struct io_uring ring;
+	struct scene *scene = argument;
+	const int disk = open(DISK_PATH, O_RDWR | O_DIRECT | O_CLOEXEC);
+	struct io_uring own, *ring = scene->way & HOST_RING ? &scene->host_ring : &own;
+	struct io_uring_sqe *request;
 
-	if (is_linked) {
-		void *parent = poolmem_aligned_alloc(pool, 2 * MIB, 2 * MIB);
+	require(disk >= 0 && (ring != &own || !io_uring_queue_init(1, &own, 0)));
+	request = io_uring_get_sqe(ring);
+	if (scene->way & READ_ONLY)
+		io_uring_prep_write(request, disk, *scene->buffer, scene->size, MIB / 2);
+	else if (ring == &own)
+		io_uring_prep_read(request, disk, *scene->buffer, scene->size, 0);
+	else
+		io_uring_prep_read_fixed(request, disk, *scene->buffer, scene->size, 0, 0);
+	require(io_uring_submit(ring) == 1);
+	if (scene->way & THREAD)
+		pause();
+	return NULL;
+}
 
-		require(parent && !poolmem_link(pool, parent, buffer));
-		require(poolmem_free_batch(pool, &buffer, 1) == 1);
-	}
-	require(!io_uring_queue_init(1, &ring, 0));
-	io_uring_prep_read(io_uring_get_sqe(&ring), open(DISK_PATH, O_RDONLY | O_DIRECT), buffer,
-			   size, 0);
-	require(io_uring_submit(&ring) == 1);
+/* Returns what to free to be rid of the buffer. */
+static void *make_buffer(struct scene *scene)
+{
+	void *buffer = must_alloc(scene->pool, scene->size), *parent;
+
+	*scene->buffer = buffer;
+	if (!(scene->way & LINKED))
+		return buffer;
+	parent = must_alloc(scene->pool, scene->size);
+	require(!poolmem_link(scene->pool, parent, buffer) && !poolmem_free(scene->pool, buffer));
+	return parent;
+}
+
+static void be_victim(struct scene *scene)
+{
+	struct scene own = *scene;
+	char *view, go;
+	pthread_t thread;
+
+	if (!(scene->way & SHARED))
+		make_buffer(scene);
+	view = *scene->buffer;
+	own.buffer = &view;
+	if (scene->way & READ_ONLY)
+		view = hand_over(scene->pool, view, reader_of(scene->pool));
+
+	if (scene->way & THREAD)
+		require(!pthread_create(&thread, NULL, submit, &own));
+	else
+		submit(&own);
+
+	require(read(scene->go[0], &go, 1) == 1);
+	if (scene->way & EXECS)
+		execlp("sleep", "sleep", "1000", NULL);
+	poolmem_close(scene->pool);
 	pause();
 }
 
-/* Returns how many buffers that were allocated after the kill got the disk's data. */
-static unsigned int count_spoiled_heirs(struct __test_metadata *_metadata, struct poolmem *pool,
-					const FIXTURE_VARIANT(late_read) * variant, int patience_s)
+/* Later victims inherit the pools of earlier scenes, but nothing is held in those by then. */
+static void lose_a_client(struct __test_metadata *_metadata, struct scene *scene)
 {
-	const size_t size = variant->size, count = HEIRS_BYTES / size;
-	const pid_t victim = spawn(start_reading(pool, size, variant->is_linked));
-	struct poolmem_message *heirs = calloc(count, sizeof(*heirs));
-	unsigned int spoiled = 0;
+	const unsigned int earlier = scene - scenes;
+	void *shared = NULL;
 
-	EXPECT_TRUE(eventually(reads_in_flight()));
-	kill_and_wait(victim);
-	ASSERT_TRUE(eventually(stats_of(pool).clients == 1));
-	/* The kernel's worker gets time to let go of the buffer too early. */
-	eventually_within(patience_s, !stats_of(pool).used_bytes);
-	ASSERT_EQ(0, poolmem_trim(pool));
-	for (size_t i = 0; i < count; i++)
-		heirs[i] = make_message(pool, size, i);
+	scene->pool = open_pool(.budget = POOL_BYTES, .range = POOL_BYTES,
+				.flags = POOLMEM_PREALLOCATE | POOLMEM_NO_CACHE);
+	scene->buffer = shared_memory(sizeof(*scene->buffer));
+	register_fixed(&scene->host_ring, poolmem_base(scene->pool), POOL_BYTES);
+	ASSERT_EQ(0, pipe(scene->go));
+	if (scene->way & SHARED)
+		shared = make_buffer(scene);
+
+	scene->victim = spawn(be_victim(scene));
+	ASSERT_TRUE(eventually(requests_in_flight() == earlier + 1));
+	if (scene->way & (CLOSES | EXECS))
+		require(write(scene->go[1], "", 1) == 1);
+	else
+		kill_and_wait(scene->victim);
+	ASSERT_TRUE(eventually(stats_of(scene->pool).clients == 1));
+	ASSERT_EQ(0, poolmem_free(scene->pool, shared));
+
+	EXPECT_TRUE(has_room_for_exactly(scene->pool, POOL_BYTES))
+		TH_LOG("%s: the budget has not come back", scene->name);
+}
+
+/* Each request that finds the range full makes the kernel look again at what it holds back. */
+static bool is_handed_out_again(struct scene *scene)
+{
+	bool found = false;
+	char *heir;
+
+	while ((heir = poolmem_alloc(scene->pool, scene->size)))
+		found |= heir == *scene->buffer;
+	require(errno == ENOMEM && !poolmem_free_all(scene->pool));
+	return found;
+}
+
+/* In the pool or on the disk. It shows that the request was still to be carried out. */
+static bool has_data_arrived(const struct scene *scene)
+{
+	static char written[64 * KIB] __attribute__((aligned(4096)));
+	int backing;
+
+	if (!(scene->way & READ_ONLY))
+		return has_pattern(*scene->buffer, scene->size, DISK_TAG);
+
+	backing = open("/dev/ram0", O_RDONLY | O_DIRECT);
+	require(pread(backing, written, sizeof(written), MIB / 2) == sizeof(written));
+	close(backing);
+	return has_pattern(written, sizeof(written), 1);
+}
+
+TEST_F_TIMEOUT(late_io, never_reaches_the_next_owner, 240)
+{
+	for_each_scene(scene)
+		lose_a_client(_metadata, scene);
+
+	for_each_scene(scene) {
+		EXPECT_FALSE(is_handed_out_again(scene))
+			TH_LOG("%s: reused too early", scene->name);
+		EXPECT_LE(scene->size, stats_of(scene->pool).held_back_bytes);
+		EXPECT_TRUE(books_are_right(scene->pool));
+		fill_pattern(*scene->buffer, scene->size, 1);
+	}
 
 	run("dmsetup suspend --nolockfs " DISK);
 
-	for (size_t i = 0; i < count; i++) {
-		spoiled += !is_intact(heirs[i]);
-		ASSERT_TRUE(is_intact(heirs[i]) || has_pattern(heirs[i].buffer, size, DISK_TAG));
-		ASSERT_EQ(0, poolmem_free(pool, heirs[i].buffer));
+	for_each_scene(scene) {
+		EXPECT_TRUE(eventually(has_data_arrived(scene)))
+			TH_LOG("%s: the request was lost", scene->name);
+		/* A process that lives on could start more I/O. */
+		if (scene->way & CLOSES)
+			kill_and_wait(scene->victim);
 	}
-	free(heirs);
-	return spoiled;
-}
-
-TEST_F_TIMEOUT(late_read, never_reaches_the_next_owner, 90)
-{
-	struct poolmem *pool = open_pool(.budget = 64 * MIB, .arenas = 1);
-
-	EXPECT_EQ(0, count_spoiled_heirs(_metadata, pool, variant, 1));
-	EXPECT_TRUE(ends_up_empty(pool));
-	EXPECT_EQ(0, stats_of(pool).held_back_bytes);
-}
-
-/* The control: it shows that the test above can fail. */
-TEST_F_TIMEOUT(late_read, does_reach_it_without_the_hold_back, 90)
-{
-	struct poolmem *pool = open_pool(.budget = 64 * MIB, .arenas = 1);
-
-	knob_set_number(MODULE_KNOB("hold_back_ms"), 0);
-	EXPECT_EQ(1, count_spoiled_heirs(_metadata, pool, variant, 25));
-}
-
-/* Every fork closes with a busy buffer. None may be kept for good, or keep a place. */
-TEST(a_stream_of_closes_does_not_put_off_the_reaper)
-{
-	struct poolmem *pool = open_pool(.flags = POOLMEM_NO_CACHE);
-	struct io_uring ring;
-	size_t length, clients, forks = 0;
-
-	if (!in_test_vm())
-		SKIP(return, "it changes module parameters, so only in the guest");
-	knob_set_number(MODULE_KNOB("hold_back_ms"), 1200);
-	knob_set_number(MODULE_KNOB("max_clients"), 2);
-	register_fixed(&ring, must_alloc(pool, MIB), MIB);
-
-	EXPECT_TRUE(eventually(({
-		require(!close(raw(poolmem_fd(pool), FORK, plain)));
-		free(poolmem_report(pool, 1 << POOLMEM_RECORD_CLIENT, &length));
-		clients = length / sizeof(struct poolmem_client_record);
-		++forks > clients && clients > 2;
-	})));
-	knobs_restore();
+	for_each_scene(scene) {
+		EXPECT_TRUE(ends_up_empty(scene->pool))
+			TH_LOG("%s: still held back for the survivor's pins", scene->name);
+		if (scene->way & EXECS)
+			kill_and_wait(scene->victim);
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -90,7 +90,8 @@ int poolmem_backing_zero(struct poolmem_backing *backing, struct poolmem_range r
 }
 
 /* Unfinished I/O cannot be seen from user space; the guest tests cover it. */
-bool poolmem_backing_find_busy(struct poolmem_backing *backing, struct poolmem_range *range)
+bool poolmem_backing_find_io(struct poolmem_backing *backing, struct poolmem_range *range,
+			     bool count_pins)
 {
 	return false;
 }

@@ -97,6 +97,8 @@ u64 shim_clock_ns(clockid_t clock);
 #define jiffies \
 	((unsigned long)(shim_clock_ns(CLOCK_MONOTONIC_COARSE) / 1000000))
 #define msecs_to_jiffies(ms)		((unsigned long)(ms))
+#define jiffies64_to_msecs(ticks)	((u64)(ticks))
+#define msleep_interruptible(ms)	usleep(1000 * (ms))
 #define time_after_eq(a, b)		((long)((a) - (b)) >= 0)
 #define ktime_get_ns()			shim_clock_ns(CLOCK_MONOTONIC)
 #define local_clock			ktime_get_ns
