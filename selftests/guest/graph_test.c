@@ -231,6 +231,11 @@ static uint32_t kind_of(int node)
 	return node < CLIENTS ? POOLMEM_NODE_CLIENT : POOLMEM_NODE_CHANNEL;
 }
 
+static const char *channel_name(int node)
+{
+	return node % 2 ? "odd" : "even";
+}
+
 static void build(struct model *model, const struct poolmem_options *options)
 {
 	struct graph graph;
@@ -243,7 +248,7 @@ static void build(struct model *model, const struct poolmem_options *options)
 		require(model->clients[i]);
 	}
 	for (; i < HOLDERS; i++)
-		model->ends[i] = open_end(model->pool, i % 2 ? "odd" : "even", O_WRONLY);
+		model->ends[i] = open_end(model->pool, channel_name(i), O_WRONLY);
 
 	/* Ids rise, and the pool's first client comes before these. */
 	graph = graph_of(model->pool);
@@ -291,10 +296,13 @@ static void remove_node(struct model *model, int node)
 {
 	int client;
 
-	if (node < CLIENTS)
+	if (node < CLIENTS) {
 		poolmem_close(model->clients[node]);
-	else if (node < HOLDERS)
+	} else if (node < HOLDERS) {
+		/* A named channel would keep its messages for a first receiver. */
+		close(open_end(model->pool, channel_name(node), O_RDONLY));
 		close(model->ends[node]);
+	}
 	model->open &= ~NODE(node);
 	model->holds[node] = 0;
 	for (client = 0; client < CLIENTS; client++)
