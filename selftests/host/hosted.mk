@@ -13,9 +13,10 @@ HOSTED_OBJECTS := $(CORE_SOURCES:%.c=$(B)/hosted/%.o)
 .PHONY: hosted
 hosted: $(B)/hosted/libpoolmem.so ## build the library with the allocator inside, for measurements
 
+# -MMD would leave out the module's headers, which -idirafter makes system headers.
 $(HOSTED_OBJECTS): $(B)/hosted/%.o: %.c selftests/host/hosted.mk
 	$(call quiet,CC)$(CC) $(CPPFLAGS) $(CFLAGS) $(CORE_CFLAGS) -fPIC -fvisibility=hidden \
-		-MMD -MP -c -o $@ $<
+		-MD -MP -c -o $@ $<
 
 $(B)/hosted/libpoolmem.map: userlib/libpoolmem.map
 	$(call quiet,GEN)sed '0,/global:/s//global: close;/' $< >$@

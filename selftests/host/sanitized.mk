@@ -16,7 +16,7 @@ $(B)/asan/core_fuzzer: WITH_MAIN = -fsanitize=fuzzer
 $(B)/tsan/%: SANITIZE = -fsanitize=thread
 
 compile_sanitized = $(call quiet,CC)clang $(CPPFLAGS) -Iselftests $(CFLAGS) -O1 $(CORE_CFLAGS) \
-	-DSHIM_CHECKS -Wno-c2x-extensions $(SANITIZE) -MMD -MP -c -o $@ $<
+	-DSHIM_CHECKS -Wno-c2x-extensions $(SANITIZE) -MD -MP -c -o $@ $<
 link_sanitized = $(call quiet,LD)clang $(HOSTED_LDFLAGS) $(SANITIZE) $(WITH_MAIN) -o $@ $^
 
 $(B)/asan/%.o: %.c
