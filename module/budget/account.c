@@ -4,6 +4,7 @@
 #include "budget/account.h"
 
 #include "budget/wait.h"
+#include "os/room.h"
 #include "util/settings.h"
 
 void poolmem_budget_init(struct poolmem_budget *budget, u64 bytes,
@@ -146,11 +147,11 @@ struct poolmem_account *poolmem_account_create(struct poolmem_budget *budget,
 	    poolmem_setting(max_accounts) || parent->depth == POOLMEM_MAX_NESTING)
 		goto fail;
 	err = -ENOMEM;
-	account = kzalloc(sizeof(*account), GFP_KERNEL_ACCOUNT);
+	account = kzalloc(sizeof(*account), poolmem_room_gfp());
 	if (!account)
 		goto fail;
 	err = xa_alloc_cyclic(&budget->accounts, &id, account, xa_limit_31b, &budget->next_id,
-			      GFP_KERNEL_ACCOUNT);
+			      poolmem_room_gfp());
 	if (err < 0)
 		goto fail;
 

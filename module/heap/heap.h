@@ -14,6 +14,9 @@ struct poolmem_heap_observer {
 	void (*pages_taken)(struct poolmem_heap_observer *observer, struct poolmem_range range,
 			    u32 tag);
 	void (*pages_freed)(struct poolmem_heap_observer *observer, struct poolmem_range range);
+	/* For a slab's slots. It is optional, and may be set at any time. */
+	void (*slot_taken)(struct poolmem_heap_observer *observer, const struct poolmem_span *span,
+			   unsigned int slot);
 };
 
 /* Hands out slots in a range of offsets. It never touches the memory behind them. */

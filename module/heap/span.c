@@ -140,6 +140,8 @@ struct poolmem_span *poolmem_span_take(struct poolmem_arena *arena,
 					find_first_zero_bit(span->taken, span->slots);
 	span->last_freed = -1;
 	__set_bit(*slot, span->taken);
+	if (unlikely(READ_ONCE(arena->heap->observer->slot_taken)) && span->slots > 1)
+		arena->heap->observer->slot_taken(arena->heap->observer, span, *slot);
 	if (++span->used == span->slots) {
 		list_del(&span->node);
 		span->is_lent = false;

@@ -37,8 +37,16 @@ static void pages_taken(struct poolmem_heap_observer *observer, struct poolmem_r
 		if (!*owner || *owner == POOLMEM_ORPHANED)
 			WRITE_ONCE(*owner, holder);
 	}
-	if (unlikely(READ_ONCE(units->has_many_cgroups)))
+	if (unlikely(READ_ONCE(observer->slot_taken)))
 		poolmem_recharge_pages(units->backing, units->space, range);
+}
+
+static void slot_taken(struct poolmem_heap_observer *observer, const struct poolmem_span *span,
+		       unsigned int slot)
+{
+	const struct poolmem_units *units = container_of(observer, typeof(*units), observer);
+
+	poolmem_recharge_slot(units->backing, span, slot);
 }
 
 void poolmem_units_note_cgroup(struct poolmem_units *units, s64 serial)
@@ -46,7 +54,7 @@ void poolmem_units_note_cgroup(struct poolmem_units *units, s64 serial)
 	s64 first = 0;
 
 	if (!atomic64_try_cmpxchg(&units->first_cgroup, &first, serial) && first != serial)
-		WRITE_ONCE(units->has_many_cgroups, true);
+		WRITE_ONCE(units->observer.slot_taken, slot_taken);
 }
 
 bool poolmem_units_mark_dirty(struct poolmem_units *units, struct poolmem_range range)
@@ -76,7 +84,11 @@ static void pages_freed(struct poolmem_heap_observer *observer, struct poolmem_r
 
 int poolmem_units_init(struct poolmem_units *units, unsigned int regions)
 {
-	units->observer = (struct poolmem_heap_observer){ add_region, pages_taken, pages_freed };
+	units->observer = (struct poolmem_heap_observer){
+		.add_region = add_region,
+		.pages_taken = pages_taken,
+		.pages_freed = pages_freed,
+	};
 	units->regions = poolmem_meta_alloc(units->meta,
 					    regions * sizeof(struct poolmem_region_units *));
 	units->dirty = poolmem_meta_alloc(units->meta, BITS_TO_LONGS(regions) * sizeof(long));

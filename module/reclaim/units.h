@@ -35,7 +35,6 @@ struct poolmem_units {
 	unsigned int count;			/* of @regions that exist */
 	unsigned long *dirty;			/* regions that have dirty units */
 	atomic64_t first_cgroup;		/* to use the pool; 0 until one has */
-	bool has_many_cgroups;
 };
 
 /* The caller has set @space to @orphan_work. Destroy it even if this fails. */
