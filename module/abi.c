@@ -49,6 +49,7 @@ FIELDS(account_record, 2, 6, HEADER + OWNER);
 FIELDS(client_record, 2, 8, HEADER + OWNER);
 FIELDS(channel_record, 6, 5, HEADER + POOLMEM_NAME_SIZE);
 FIELDS(end_record, 2, 3, HEADER + OWNER);
+FIELDS(payer_record, 0, 2, HEADER);
 FIELDS(arena_record, 2 + POOLMEM_LISTS, 1 + 2 * POOLMEM_KINDS, HEADER);
 FIELDS(class_record, 4, 2, HEADER);
 FIELDS(chunk_record, 4 + 64, 2, HEADER);

@@ -6,6 +6,7 @@
 #include "pool/registry.h"
 #include "report/channel.h"
 #include "report/heap.h"
+#include "report/payers.h"
 #include "report/record.h"
 #include "report/snapshot.h"
 #include "tcache/recall.h"
@@ -231,6 +232,8 @@ int poolmem_report_pool(struct poolmem_pool *pool, u32 types, struct poolmem_vec
 	if (!out->err && !poolmem_snapshot_take(&pool->refs, types, out) &&
 	    (types & BIT(POOLMEM_RECORD_END)))
 		poolmem_report_ends(&pool->channels, out);
+	if (types & BIT(POOLMEM_RECORD_PAYER))
+		poolmem_report_payers(pool->backing, out);
 	return out->err;
 }
 

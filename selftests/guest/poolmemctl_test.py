@@ -143,11 +143,32 @@ def test_show_has_clients_channels_and_dead_accounts():
           "^1 frames 2.0 MiB 2.0 MiB 2.0 MiB 2 2 1 4 0 1$", " 6.0 MiB 7.0 MiB dead camera$")
 
 
-def test_show_has_the_cgroup_and_cached_bytes():
-    def move_to(cgroup):
-        with open(f"/sys/fs/cgroup/{cgroup}/cgroup.procs", "w") as procs:
-            procs.write("0")
+def write_cgroup_file(name, text):
+    with open(f"/sys/fs/cgroup/{name}", "w") as file:
+        file.write(text)
 
+
+def move_to(cgroup):
+    write_cgroup_file(f"{cgroup}/cgroup.procs", "0")
+
+
+def test_show_has_the_cgroups_that_pay():
+    owner = client()
+    write_cgroup_file("cgroup.subtree_control", "+memory")
+    owner.alloc_touched(2 * MIB)
+    os.mkdir("/sys/fs/cgroup/payer")
+    try:
+        move_to("payer")
+        owner.alloc_touched(4 * MIB)
+        same([(payer["cgroup"], payer["resident_bytes"]) for payer in doc("show", PATH)["payers"]],
+             [("/payer", 4 * MIB), ("/", 2 * MIB)])
+        shows(lines("show", PATH), "^RESIDENT PAID BY CGROUP$", "^4.0 MiB /payer$")
+    finally:
+        move_to(".")
+        os.rmdir("/sys/fs/cgroup/payer")
+
+
+def test_show_has_the_cgroup_and_cached_bytes():
     owner = client(flags=NO_TRIM)
     for _ in range(50):
         owner.free(owner.alloc(KIB))

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /proc/PID/cgroup, whose lines are ID:CONTROLLERS:PATH. */
+/* The names of memory cgroups. */
+
+#include <fts.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base.h"
 #include "cgroup.h"
@@ -12,6 +16,7 @@ static bool names_memory(char *controllers)
 	return false;
 }
 
+/* The lines of /proc/PID/cgroup are ID:CONTROLLERS:PATH. */
 char *cgroup_of(int pid)
 {
 	scoped_text name = formatted("/proc/%d/cgroup", pid);
@@ -33,5 +38,22 @@ char *cgroup_of(int pid)
 			cgroup = must(strndup(rest, strcspn(rest, "\n")));
 	}
 	fclose(file);
+	return cgroup;
+}
+
+char *cgroup_with_inode(uint64_t inode)
+{
+	char unified[] = "/sys/fs/cgroup", legacy[] = "/sys/fs/cgroup/memory";
+	char *roots[] = { access("/sys/fs/cgroup/cgroup.procs", F_OK) ? legacy : unified, NULL };
+	FTS *tree = must(fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL));
+	char *cgroup = NULL;
+	const FTSENT *entry;
+	struct stat status;
+
+	while (!cgroup && (entry = fts_read(tree)))
+		if (entry->fts_info == FTS_D && !stat(entry->fts_path, &status) &&
+		    status.st_ino == inode)
+			cgroup = must(strdup(entry->fts_level ? entry->fts_path + strlen(roots[0]) : "/"));
+	fts_close(tree);
 	return cgroup;
 }

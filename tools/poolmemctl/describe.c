@@ -117,6 +117,29 @@ static struct json_object *describe_all(struct graph *graph, unsigned int type,
 	return list;
 }
 
+static int compare_payers(const void *left, const void *right)
+{
+	return descending(get_number(*(void *const *)left, "resident_bytes"),
+			  get_number(*(void *const *)right, "resident_bytes"));
+}
+
+struct json_object *describe_payers(const struct report *report)
+{
+	struct json_object *list = new_list();
+
+	for (uint32_t i = 0; i < report_count(report, PAYER); i++) {
+		const struct poolmem_payer_record *payer = report_at(report, PAYER, i);
+		scoped_text cgroup = cgroup_with_inode(payer->cgroup);
+		struct json_object *object = append(list, new_object());
+
+		put_number(object, "id", payer->cgroup);
+		put_text(object, "cgroup", cgroup);
+		put_number(object, "resident_bytes", payer->resident_bytes);
+	}
+	json_object_array_sort(list, compare_payers);
+	return list;
+}
+
 struct json_object *describe_pool(const struct report *report)
 {
 	struct json_object *pool = describe_identity(report_at(report, POOL, 0));

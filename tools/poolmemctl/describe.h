@@ -8,6 +8,9 @@
 /* {id, path, ..., totals, clients, channels, other_holders, accounts}, each list sorted by size. */
 struct json_object *describe_pool(const struct report *report);
 
+/* [{id, cgroup, resident_bytes}], largest first. */
+struct json_object *describe_payers(const struct report *report);
+
 /* Only the id, path and settings. */
 struct json_object *describe_identity(const struct poolmem_pool_record *record);
 

@@ -7,7 +7,7 @@
 
 void run_list(const struct options *options)
 {
-	struct json_object *pools = survey_pools(NULL, true);
+	struct json_object *pools = survey_pools(NULL, GRAPH_RECORDS);
 
 	if (option_given(options, OPTION_JSON)) {
 		print_survey(pools);

@@ -63,7 +63,7 @@ static void print_family(const struct json_object *pools, const struct subject *
 
 void run_metrics(const struct options *options)
 {
-	struct json_object *pools = survey_pools(options->pool, false);
+	struct json_object *pools = survey_pools(options->pool, 0);
 	const struct field *field;
 	size_t i;
 

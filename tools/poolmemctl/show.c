@@ -40,7 +40,7 @@ static void print_section(const struct column *columns, const struct json_object
 
 void run_show(const struct options *options)
 {
-	struct json_object *pools = survey_pools(options->pool, true);
+	struct json_object *pools = survey_pools(options->pool, GRAPH_RECORDS | RECORDS(PAYER));
 	struct json_object *pool = json_object_array_get_idx(pools, 0);
 
 	if (option_given(options, OPTION_JSON)) {
@@ -50,6 +50,7 @@ void run_show(const struct options *options)
 		print_totals(get(pool, "totals"));
 		for (size_t i = 0; i < SECTIONS; i++)
 			print_section(sections[i].columns, get(pool, sections[i].key), options);
+		print_section(payer_columns, get(pool, "payers"), options);
 	}
 	json_object_put(pools);
 }

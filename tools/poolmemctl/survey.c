@@ -9,21 +9,25 @@
 #include "target.h"
 
 /* The tool is needed most when memory is short, so if the graph does not fit, go without it. */
-static int add_pool(struct json_object *pools, const struct poolmem_target *target, bool with_graph)
+static int add_pool(struct json_object *pools, const struct poolmem_target *target, uint32_t extras)
 {
 	struct report report;
-	int err = report_take(&report, target, SUMMARY_RECORDS | (with_graph ? GRAPH_RECORDS : 0));
+	int err = report_take(&report, target, SUMMARY_RECORDS | extras);
 
-	if (with_graph && (err == -ENOMEM || err == -EOVERFLOW))
-		err = report_take(&report, target, SUMMARY_RECORDS);
-	if (!err)
-		append(pools, describe_pool(&report));
+	if ((extras & GRAPH_RECORDS) && (err == -ENOMEM || err == -EOVERFLOW))
+		err = report_take(&report, target, SUMMARY_RECORDS | (extras & ~GRAPH_RECORDS));
+	if (!err) {
+		struct json_object *pool = append(pools, describe_pool(&report));
+
+		if (extras & RECORDS(PAYER))
+			put(pool, "payers", describe_payers(&report));
+	}
 	report_free(&report);
 	target_close(target);
 	return err;
 }
 
-static void add_listed_pools(struct json_object *pools, bool with_graph)
+static void add_listed_pools(struct json_object *pools, uint32_t extras)
 {
 	struct report list;
 	uint32_t i;
@@ -34,7 +38,7 @@ static void add_listed_pools(struct json_object *pools, bool with_graph)
 		scoped_text id = formatted("%ju", (uintmax_t)pool->id);
 		struct poolmem_target target;
 		const int err = target_open_listed(pool, &target) ?:
-				add_pool(pools, &target, with_graph);
+				add_pool(pools, &target, extras);
 
 		if (err != -ENOENT && err != -EACCES && err != -ENODEV)
 			target_check(id, err);
@@ -58,16 +62,16 @@ static int compare_pools(const void *left, const void *right)
 	       descending(get_number(b, "id"), get_number(a, "id"));
 }
 
-struct json_object *survey_pools(const char *name, bool with_graph)
+struct json_object *survey_pools(const char *name, uint32_t extras)
 {
 	struct json_object *pools = new_list();
 
 	if (name) {
 		const struct poolmem_target target = target_open(name, O_RDONLY);
 
-		target_check(name, add_pool(pools, &target, with_graph));
+		target_check(name, add_pool(pools, &target, extras));
 	} else {
-		add_listed_pools(pools, with_graph);
+		add_listed_pools(pools, extras);
 	}
 	json_object_array_sort(pools, compare_pools);
 	return pools;

@@ -131,7 +131,7 @@ void run_top(const struct options *options)
 	uint64_t frames = 0;
 
 	do {
-		struct json_object *pools = survey_pools(options->pool, true);
+		struct json_object *pools = survey_pools(options->pool, GRAPH_RECORDS);
 
 		/* With --count the last frame should stay, so the screen is left alone. */
 		if (!frames && !json && !options->count)

@@ -84,6 +84,12 @@ const struct section sections[SECTIONS] = {
 	{ "accounts", account_columns, false },
 };
 
+const struct column payer_columns[] = {
+	ALWAYS("RESIDENT", "resident_bytes", SIZE),
+	ALWAYS("PAID BY CGROUP", "cgroup", TEXT),
+	{}
+};
+
 static const struct column pool_columns[] = {
 	ALWAYS("POOL", "id", NUMBER),
 	ALWAYS("NAME", "name", TEXT),

@@ -203,7 +203,7 @@ struct poolmem_ioc_invite {
 /* Buffers */
 
 #define POOLMEM_ALLOC_ZERO		(1U << 0)
-#define POOLMEM_ALLOC_COMMIT		(1U << 1)	/* get the RAM now: no SIGBUS later */
+#define POOLMEM_ALLOC_COMMIT		(1U << 1)	/* get the RAM now, or ENOMEM */
 #define POOLMEM_ALLOC_REFILL		(1U << 2)	/* stock @cache with this class too */
 
 /**
@@ -701,7 +701,8 @@ struct poolmem_ioc_trim {
 #define POOLMEM_RECORD_BUFFER		11
 #define POOLMEM_RECORD_REFERENCE	12
 #define POOLMEM_RECORD_END		13
-#define POOLMEM_RECORD_TYPES		14
+#define POOLMEM_RECORD_PAYER		14
+#define POOLMEM_RECORD_TYPES		15
 
 /* The kernel does not make these. poolmem_report() derives them from the three after them. */
 #define POOLMEM_RECORDS_DERIVED		(1U << POOLMEM_RECORD_NODE | 1U << POOLMEM_RECORD_EDGE)
@@ -861,6 +862,21 @@ struct poolmem_end_record {
 	__u32 flags;
 	__u32 reserved;
 	struct poolmem_owner owner;
+};
+
+/**
+ * struct poolmem_payer_record - a memory cgroup that pays for some of the pool's RAM
+ * @record: the header
+ * @cgroup: the inode number of its folder; 0 if the kernel has no memory cgroups.
+ *	What a removed cgroup left counts toward the nearest one above it.
+ * @resident_bytes: the RAM that is charged to it, used or free
+ *
+ * These take time in proportion to the pool's resident pages.
+ */
+struct poolmem_payer_record {
+	struct poolmem_record record;
+	__aligned_u64 cgroup;
+	__aligned_u64 resident_bytes;
 };
 
 #define POOLMEM_LIST_QINIT		0
