@@ -1,57 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Pools and memory cgroups. */
 
-#include <sys/stat.h>
 #include <sys/sysinfo.h>
 
 #include "kselftest_harness.h"
-#include "lib/budgets.h"
+#include "lib/cgroups.h"
 
-#define ROOT		"/sys/fs/cgroup"
-#define OUTER		ROOT "/poolmem-test"
-#define INNER		OUTER "/inner"
-#define MEMORY_MAX	"64M"
 #define MOST_OF_IT	(48 * MIB)
 
-FIXTURE(cgroup) {
-	bool had_controller;
-};
-
-FIXTURE_SETUP(cgroup)
-{
-	if (!in_test_vm())
-		SKIP(return, "this makes cgroups");
-
-	self->had_controller = strstr(read_text(ROOT "/cgroup.subtree_control"), "memory");
-	ASSERT_EQ(0, write_text("+memory", ROOT "/cgroup.subtree_control"));
-	ASSERT_EQ(0, mkdir(OUTER, 0755));
-	ASSERT_EQ(0, write_text("+memory", OUTER "/cgroup.subtree_control"));
-	ASSERT_EQ(0, write_text(MEMORY_MAX, OUTER "/memory.max"));
-	ASSERT_EQ(0, mkdir(INNER, 0755));
-}
-
-FIXTURE_TEARDOWN_PARENT(cgroup)
-{
-	if (!in_test_vm())
-		return;
-
-	EXPECT_TRUE(eventually(!rmdir(INNER)));
-	EXPECT_EQ(0, rmdir(OUTER));
-	if (!self->had_controller)
-		EXPECT_EQ(0, write_text("-memory", ROOT "/cgroup.subtree_control"));
-}
-
-static void enter_cgroup(void)
-{
-	require(!write_text("0", INNER "/cgroup.procs"));
-}
+CGROUP_FIXTURE(cgroup, 64 * MIB);
 
 static pid_t fork_into_cgroup(void)
 {
 	const pid_t child = fork_tied();
 
 	if (!child)
-		enter_cgroup();
+		enter_cgroup(INNER);
 	return child;
 }
 
@@ -62,7 +26,7 @@ TEST_F(cgroup, default_budget_is_half_of_the_tightest_limit)
 	ASSERT_EQ(0, sysinfo(&machine));
 	EXPECT_EQ(machine.totalram * machine.mem_unit / 2, stats_of(open_pool()).budget_bytes);
 
-	enter_cgroup();
+	enter_cgroup(INNER);
 	EXPECT_EQ(32 * MIB, stats_of(open_pool()).budget_bytes);
 	ASSERT_EQ(0, write_text("40M", INNER "/memory.max"));
 	EXPECT_EQ(20 * MIB, stats_of(open_pool()).budget_bytes);
@@ -71,20 +35,15 @@ TEST_F(cgroup, default_budget_is_half_of_the_tightest_limit)
 	EXPECT_EQ(GIB, stats_of(open_pool(.budget = GIB)).budget_bytes);
 }
 
-static uint64_t shmem_in_cgroup(void)
-{
-	return number_after("\nshmem ", read_text(INNER "/memory.stat"));
-}
-
 TEST_F(cgroup, default_budget_can_be_used_up)
 {
 	struct poolmem *pool;
 
-	enter_cgroup();
+	enter_cgroup(INNER);
 	pool = open_pool();
 	alloc_burst(pool, 64 * KIB, 32 * MIB / (64 * KIB));
 	EXPECT_EQ(ENOMEM, null_error_of(poolmem_alloc(pool, 1)));
-	EXPECT_TRUE(eventually(shmem_in_cgroup() >= 32 * MIB));
+	EXPECT_TRUE(eventually(shmem_in(INNER) >= 32 * MIB));
 }
 
 /* The successor needs the RAM for something else, so reuse does not save it. */
@@ -166,7 +125,7 @@ TEST_F(cgroup, restart_after_a_consumer_frees_what_was_sent)
 		if (poolmem_offset(pool, buffer) % (2 * MIB))
 			ASSERT_EQ(0, poolmem_free(pool, buffer));
 	}
-	ASSERT_TRUE(eventually(shmem_in_cgroup() < MOST_OF_IT / 4));
+	ASSERT_TRUE(eventually(shmem_in(INNER) < MOST_OF_IT / 4));
 	EXPECT_TRUE(successor_survives());
 }
 
@@ -174,7 +133,7 @@ static void fork_with_many_holds(struct poolmem *pool)
 {
 	for (int i = 0; i < 20000; i++)
 		must_alloc(pool, 16);
-	enter_cgroup();
+	enter_cgroup(INNER);
 	require(take_private_ram(8 * MIB));
 	raise(SIGSTOP);
 	_exit(raw(poolmem_fd(pool), FORK, plain) < 0);

@@ -11,6 +11,7 @@
 #include <kselftest_harness.h>
 
 #include "lib/bare_client.h"
+#include "lib/budgets.h"
 
 static uint64_t own_bytes(const char *field)
 {
@@ -155,11 +156,72 @@ TEST_F(locking, mlockall_takes_only_what_is_in_use)
 	EXPECT_LE(own_bytes("\nRss:"), 3 * CHUNK);
 }
 
-TEST(a_core_dump_leaves_the_pool_out)
+/* Locked pages count only while they are mapped, which is also what keeps them out of swap. */
+TEST_F(locking, mlock_holds_through_a_trim)
+{
+	struct poolmem *pool = open_pool(.flags = variant->flags);
+	void *stragglers[2], *freed = must_alloc(pool, 2 * MIB);
+
+	run_burst_with_stragglers(pool, 4 * MIB, stragglers);
+	ASSERT_EQ(0, mlock(stragglers[0], 64 * KIB) ?: mlock(freed, 2 * MIB));
+	EXPECT_EQ(2 * MIB + 64 * KIB, own_bytes("\nLocked:"));
+
+	ASSERT_EQ(0, poolmem_free(pool, freed) ?: poolmem_trim(pool));
+	EXPECT_EQ(2 * MIB + 64 * KIB, own_bytes("\nLocked:"));
+	if (variant->flags)
+		return;
+	EXPECT_TRUE(eventually(!poolmem_trim(pool) && stats_of(pool).resident_bytes < 5 * MIB));
+
+	ASSERT_EQ(0, munlockall());
+	EXPECT_TRUE(eventually(!poolmem_trim(pool) && stats_of(pool).resident_bytes == 128 * KIB));
+}
+
+TEST_F(locking, locking_on_fault_fills_nothing)
+{
+	struct poolmem *pool = open_pool(.budget = 64 * MIB, .flags = variant->flags);
+	char *buffer = must_alloc(pool, 4 * MIB);
+
+	if (mlockall(MCL_CURRENT | MCL_ONFAULT)) {
+		ASSERT_FALSE(in_test_vm());
+		SKIP(return, "mlockall: %m");
+	}
+	EXPECT_EQ(0, stats_of(pool).resident_bytes);
+	touch_pages(buffer, 4 * MIB);
+	EXPECT_GE(own_bytes("\nLocked:"), 4 * MIB);
+	ASSERT_EQ(0, poolmem_free(pool, buffer) ?: poolmem_trim(pool));
+	EXPECT_EQ(4 * MIB, stats_of(pool).resident_bytes);
+}
+
+static unsigned int count_mappings(void)
+{
+	unsigned int count = 0;
+
+	for (const char *at = read_text("/proc/self/maps"); *at; at++)
+		count += *at == '\n';
+	return count;
+}
+
+TEST(mprotect_leaves_no_pieces)
+{
+	struct poolmem *pool = open_pool();
+	const size_t page = getpagesize();
+	char *buffer = must_alloc(pool, 64 * page);
+	const unsigned int before = count_mappings();
+
+	for (char *guard = buffer + page; guard < buffer + 64 * page; guard += 2 * page) {
+		ASSERT_EQ(0, mprotect(guard, page, PROT_NONE));
+		ASSERT_EQ(0, mprotect(guard, page, PROT_READ | PROT_WRITE));
+	}
+	EXPECT_EQ(before, count_mappings());
+}
+
+TEST(a_core_dump_has_only_the_buffers_that_ask_for_it)
 {
 	char folder[] = "/tmp/poolmem-core-XXXXXX";
 	struct poolmem *pool = open_pool(.budget = 4 * GIB);
+	unsigned int found = 0;
 	struct stat core;
+	const char *dump;
 	pid_t child;
 	int status;
 
@@ -172,16 +234,27 @@ TEST(a_core_dump_leaves_the_pool_out)
 	child = fork();
 	ASSERT_LE(0, child);
 	if (!child) {
+		char *wanted = must_alloc(pool, 64 * KIB), *other = must_alloc(pool, 64 * KIB);
+
+		fill_pattern(wanted, 64 * KIB, 1);
+		fill_pattern(other, 64 * KIB, 2);
 		require(!setrlimit(RLIMIT_CORE, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY }));
-		require(poolmem_alloc(pool, 64));
+		require(!madvise(wanted, 64 * KIB, MADV_DODUMP));
 		abort();
 	}
 	ASSERT_EQ(child, waitpid(child, &status, 0));
 	ASSERT_TRUE(WIFSIGNALED(status) && WCOREDUMP(status));
 
-	EXPECT_EQ(0, stats_of(pool).resident_bytes);
+	EXPECT_LE(stats_of(pool).resident_bytes, 2 * MIB);
 	ASSERT_EQ(0, stat("core", &core));
 	EXPECT_LT(core.st_size, 64 * MIB);
+	dump = mmap(NULL, core.st_size, PROT_READ, MAP_PRIVATE, open("core", O_RDONLY), 0);
+	ASSERT_NE(MAP_FAILED, dump);
+	for (size_t at = 0; at + 64 * KIB <= (size_t)core.st_size; at += 4 * KIB) {
+		found += has_pattern(dump + at, 64 * KIB, 1);
+		EXPECT_FALSE(has_pattern(dump + at, 64 * KIB, 2));
+	}
+	EXPECT_EQ(1, found);
 	EXPECT_EQ(0, unlink("core") ?: rmdir(folder));
 }
 

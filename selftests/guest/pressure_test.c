@@ -4,7 +4,7 @@
 #include <linux/loop.h>
 
 #include "kselftest_harness.h"
-#include "lib/budgets.h"
+#include "lib/cgroups.h"
 #include "lib/knobs.h"
 
 #define STEP		(4 * MIB)
@@ -118,6 +118,26 @@ TEST_F_TIMEOUT(pressure, shortage_trims_and_a_full_page_cache_does_not, 200)
 	}
 	EXPECT_TRUE(eventually(stats_of(pool).resident_bytes <= burst / 8));
 	EXPECT_TRUE(has_pattern(stragglers[0], 64 * KIB, burst));
+}
+
+CGROUP_FIXTURE(limit, 32 * MIB);
+
+TEST_F(limit, a_full_page_cache_trims_nothing)
+{
+	const int disk = open_blank_disk();
+	void *stragglers[4];
+	struct poolmem *pool;
+	char *input;
+
+	enter_cgroup(INNER);
+	pool = open_fragmented(8 * MIB, 0, stragglers);
+	input = take_private_ram(MIB);
+	for (int i = 0; i < 64; i++) {
+		ASSERT_EQ(MIB, read(disk, input, MIB));
+		run_burst(pool, 64 * KIB, 16);
+	}
+	EXPECT_GT(number_after("\nmax ", read_text(OUTER "/memory.events")), 0);
+	EXPECT_EQ(0, stats_of(pool).trims);
 }
 
 TEST_HARNESS_MAIN

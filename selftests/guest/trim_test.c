@@ -146,6 +146,38 @@ TEST_F(trim, spares_registered_pages_until_they_are_released)
 	EXPECT_TRUE(eventually(resident_after_trim(self->pool) == 0));
 }
 
+TEST_F(trim, reaches_the_free_slots_of_slabs)
+{
+	const size_t size = getpagesize(), count = 512;
+	void **buffers = alloc_burst(self->pool, size, count);
+
+	for (size_t i = 0; i < count; i++) {
+		fill_pattern(buffers[i], size, i);
+		if (i % 8)
+			ASSERT_EQ(0, poolmem_free(self->pool, buffers[i]));
+	}
+	EXPECT_TRUE(eventually(resident_after_trim(self->pool) == count / 8 * size));
+	for (size_t i = 0; i < count; i += 8)
+		EXPECT_TRUE(has_pattern(buffers[i], size, i));
+}
+
+/* The pipe's reference keeps the huge page whole. Nobody asks for the second try. */
+TEST_F(trim, comes_back_to_a_huge_page_that_did_not_split)
+{
+	struct iovec spliced = { .iov_len = 1 };
+	int ends[2];
+
+	run_burst_with_stragglers(self->pool, 2 * MIB, &spliced.iov_base);
+	ASSERT_EQ(0, pipe(ends));
+	ASSERT_EQ(1, vmsplice(ends[1], &spliced, 1, 0));
+	if (resident_after_trim(self->pool) < 2 * MIB)
+		SKIP(return, "the pool got no huge page");
+
+	close(ends[0]);
+	close(ends[1]);
+	EXPECT_TRUE(eventually(stats_of(self->pool).resident_bytes == SIZE));
+}
+
 TEST(no_trim_pool_keeps_its_ram)
 {
 	struct poolmem *pool = open_pool(.flags = POOLMEM_NO_TRIM);

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef SELFTESTS_CGROUPS_H
+#define SELFTESTS_CGROUPS_H
+
+/* A memory cgroup with a limit, and two inside it that have none of their own. */
+
+#include <sys/stat.h>
+
+#include "budgets.h"
+
+#define ROOT_CGROUP	"/sys/fs/cgroup"
+#define OUTER		ROOT_CGROUP "/poolmem-test"
+#define INNER		OUTER "/inner"
+#define SIBLING		OUTER "/sibling"
+
+static inline int set_cgroup_bytes(const char *file, uint64_t bytes)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%ju", (uintmax_t)bytes);
+	return write_text(text, "%s", file);
+}
+
+/* Returns whether the memory controller was on already. */
+static inline bool make_cgroups(uint64_t limit)
+{
+	const bool was_on = strstr(read_text(ROOT_CGROUP "/cgroup.subtree_control"), "memory");
+
+	require(!write_text("+memory", ROOT_CGROUP "/cgroup.subtree_control"));
+	require(!mkdir(OUTER, 0755) && !write_text("+memory", OUTER "/cgroup.subtree_control"));
+	require(!set_cgroup_bytes(OUTER "/memory.max", limit));
+	require(!mkdir(INNER, 0755) && !mkdir(SIBLING, 0755));
+	return was_on;
+}
+
+static inline bool remove_cgroups(bool keep_controller)
+{
+	return eventually(!rmdir(INNER)) && eventually(!rmdir(SIBLING) || errno == ENOENT) &&
+	       !rmdir(OUTER) &&
+	       (keep_controller || !write_text("-memory", ROOT_CGROUP "/cgroup.subtree_control"));
+}
+
+#define CGROUP_FIXTURE(name, limit)					\
+	FIXTURE(name) {							\
+		bool had_controller;					\
+	};								\
+									\
+	FIXTURE_SETUP(name)						\
+	{								\
+		if (!in_test_vm())					\
+			SKIP(return, "this makes cgroups");		\
+		self->had_controller = make_cgroups(limit);		\
+	}								\
+									\
+	FIXTURE_TEARDOWN_PARENT(name)					\
+	{								\
+		if (in_test_vm())					\
+			EXPECT_TRUE(remove_cgroups(self->had_controller));	\
+	}								\
+	FIXTURE_DATA(name)
+
+static inline void enter_cgroup(const char *cgroup)
+{
+	require(!write_text("0", "%s/cgroup.procs", cgroup));
+}
+
+/* The kernel updates it lazily. */
+static inline uint64_t shmem_in(const char *cgroup)
+{
+	return number_after("\nshmem ", read_text("%s/memory.stat", cgroup));
+}
+
+#endif
