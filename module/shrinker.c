@@ -17,6 +17,7 @@
 #include "os/shmem.h"
 #include "pool/registry.h"
 #include "shrinker.h"
+#include "tcache/recall.h"
 
 /* The trim may need a lock of the waiter's. Reclaim comes back dozens of times before it kills. */
 #define WAIT_MS		100
@@ -143,11 +144,15 @@ static int enlist(struct mem_cgroup *memcg)
 }
 
 /* The cgroups above count too: they go on paying when this one is removed. */
-static int add_caller(struct poolmem_pool *pool)
+int poolmem_shrinker_add_caller(struct poolmem_pool *pool)
 {
-	struct mem_cgroup *own = get_mem_cgroup_from_mm(current->mm), *memcg;
+	struct mem_cgroup *own, *memcg;
 	int err = 0;
 
+	if (!pool->trimmer.is_enabled)
+		return 0;
+
+	own = get_mem_cgroup_from_mm(current->mm);
 	poolmem_units_note_cgroup(&pool->trimmer.units, poolmem_cgroup_serial(own));
 	poolmem_for_each_cgroup(memcg, own)
 		if (!err && !poolmem_payers_include(pool->backing, memcg))
@@ -156,20 +161,34 @@ static int add_caller(struct poolmem_pool *pool)
 	return err;
 }
 
+/* What a client cached before it moved would be reused at its old cgroup's expense. */
+static int empty_caches(struct poolmem_client *client)
+{
+	int err;
+
+	mutex_lock(&client->holder.lock);
+	err = poolmem_recall_client(&client->tcaches);
+	mutex_unlock(&client->holder.lock);
+	return err;
+}
+
 /* After a failure, the client's next call tries again. */
 void poolmem_shrinker_follow(struct poolmem_client *client)
 {
 	struct poolmem_pool *pool = poolmem_client_pool(client);
+	const unsigned long last = READ_ONCE(client->cgroup);
 	unsigned long serial;
 
 	rcu_read_lock();
 	serial = poolmem_cgroup_serial(poolmem_cgroup_current());
 	rcu_read_unlock();
 
-	if (likely(READ_ONCE(client->cgroup) == serial) || !pool)
+	if (likely(serial == last) || !pool || poolmem_shrinker_add_caller(pool))
 		return;
-	if (!pool->trimmer.is_enabled || !add_caller(pool))
-		WRITE_ONCE(client->cgroup, serial);
+	/* A thread that is busy empties its cache itself, when it goes on. */
+	if (last && pool->trimmer.is_enabled)
+		empty_caches(client);
+	WRITE_ONCE(client->cgroup, serial);
 }
 
 static struct shrinker *create_shrinker(unsigned int flags, typeof(count_late) *count,

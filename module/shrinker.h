@@ -7,7 +7,12 @@
 int __must_check poolmem_shrinker_init(void);
 void poolmem_shrinker_exit(void);
 
-/* Notes that the caller's cgroup uses the client's pool. Call it with no pool's lock held. */
+/* Neither may be called with one of the pool's locks held. */
+
+/* Lets reclaim in the caller's cgroup trim @pool. */
+int __must_check poolmem_shrinker_add_caller(struct poolmem_pool *pool);
+
+/* The same for the client's pool, if it has one. It costs little unless the cgroup has changed. */
 void poolmem_shrinker_follow(struct poolmem_client *client);
 
 #endif
