@@ -67,7 +67,7 @@ static struct poolmem_holdback *client_for_reports(struct poolmem_reaper *reaper
 						   struct poolmem_holdback *holdback)
 {
 	if (!holdback->is_listed && reaper->client_count < MAX_LISTED) {
-		holdback->is_listed = true;
+		WRITE_ONCE(holdback->is_listed, true);
 		holdback->closed_at = jiffies;
 		list_add_tail(&holdback->node, &reaper->clients);
 		reaper->client_count++;
@@ -327,12 +327,13 @@ struct poolmem_held_back poolmem_holdback_measure(struct poolmem_reaper *reaper,
 {
 	struct poolmem_held_back held = {};
 
+	if (!READ_ONCE(holdback->is_listed))
+		return held;
+
 	mutex_lock(&reaper->lock);
-	if (holdback->is_listed) {
-		held.buffers = holdback->buffers;
-		held.bytes = holdback->bytes;
-		held.age_ms = jiffies64_to_msecs(jiffies - holdback->closed_at);
-	}
+	held.buffers = holdback->buffers;
+	held.bytes = holdback->bytes;
+	held.age_ms = jiffies64_to_msecs(jiffies - holdback->closed_at);
 	mutex_unlock(&reaper->lock);
 	return held;
 }
@@ -341,6 +342,9 @@ void poolmem_holdback_visit(struct poolmem_reaper *reaper, const struct poolmem_
 			    poolmem_queued_fn *visit, void *context)
 {
 	const struct entry *entry;
+
+	if (!READ_ONCE(holdback->is_listed))
+		return;
 
 	mutex_lock(&reaper->lock);
 	list_for_each_entry(entry, &holdback->entries, node) {
