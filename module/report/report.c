@@ -38,13 +38,15 @@ static struct cached measure_caches(struct poolmem_client *client)
 
 void poolmem_report_client(struct poolmem_client *client, struct poolmem_client_record *record)
 {
+	const struct poolmem_held_back held_back =
+		poolmem_holdback_measure(&client->pool->reaper, &client->holdback);
 	struct cached cached;
 
 	mutex_lock(&client->holder.lock);
 	cached = measure_caches(client);
 	record->id = client->holder.id;
-	record->held_bytes = client->holder.bytes - cached.bytes;
-	record->held_buffers = client->holder.buffers - cached.buffers;
+	record->held_bytes = client->holder.bytes - cached.bytes + held_back.bytes;
+	record->held_buffers = client->holder.buffers - cached.buffers + held_back.buffers;
 	record->cached_bytes = cached.bytes;
 	record->reserved_bytes = client->reserved_bytes;
 	record->ioctls = atomic64_read(&client->ioctls);
@@ -79,7 +81,6 @@ static u64 total_clients(struct poolmem_pool *pool, struct poolmem_totals *total
 		cached_buffers += cached.buffers;
 		totals->cached_bytes += cached.bytes;
 		totals->reserved_bytes += client->reserved_bytes;
-		totals->held_back_bytes += client->holdback.bytes;
 		totals->ioctls += atomic64_read(&client->ioctls);
 		totals->clients += !!client->account;
 		totals->caches += client->tcaches.count;
@@ -124,6 +125,7 @@ void poolmem_report_totals(struct poolmem_pool *pool, struct poolmem_totals *tot
 
 	totals->resident_bytes = poolmem_backing_resident(pool->backing);
 	totals->budget_bytes = pool->budget.root.limit;
+	totals->held_back_bytes = atomic64_read(&pool->refs.held_back_bytes);
 	totals->peak_bytes = atomic64_read(&pool->refs.peak_bytes);
 	totals->metadata_bytes = atomic64_read(&pool->meta.bytes);
 	totals->failures = atomic64_read(&pool->failures);
