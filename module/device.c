@@ -94,7 +94,7 @@ static unsigned long client_get_unmapped_area(struct file *file, unsigned long a
 static int client_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct poolmem_client *client = file->private_data;
-	const struct poolmem_pool *pool = poolmem_client_pool(client);
+	struct poolmem_pool *pool = poolmem_client_pool(client);
 	u64 pages;
 
 	if (!pool)
@@ -105,9 +105,9 @@ static int client_mmap(struct file *file, struct vm_area_struct *vma)
 	    vma_pages(vma) > pages - vma->vm_pgoff)
 		return -EINVAL;
 
-	poolmem_shrinker_follow(client);
 	note_user(client);
-	return poolmem_backing_map(pool->backing, vma, client->read_only);
+	return poolmem_shrinker_add_caller(pool) ?:
+	       poolmem_backing_map(pool->backing, vma, client->read_only);
 }
 
 static __poll_t client_poll(struct file *file, struct poll_table_struct *table)

@@ -116,6 +116,10 @@ static unsigned long scan_late(struct shrinker *unused, struct shrink_control *c
 
 	before = demand.trimmed_bytes;
 	poolmem_registry_visit(start_trim, &demand);
+	/* Such a charge passes the limit anyway, and it may come from under a pool's lock. */
+	if (control->gfp_mask & __GFP_HIGH)
+		return SHRINK_STOP;
+
 	wait_event_killable_timeout(poolmem_pressure_served, is_served(&demand),
 				    msecs_to_jiffies(WAIT_MS));
 	if (demand.trimmed_bytes > before)

@@ -23,6 +23,7 @@
  * depot	A client's store of magazines: arrays of buffers that overflowed a bin.
  * recall	Taking buffers back from tcaches without waiting for their threads.
  * reaper	Holds a closed client's buffers back from reuse while its I/O can reach them.
+ * payer	The memory cgroup that a page is charged to.
  * unit		2 MiB of a region: what idle trimming gives back at a time.
  *
  * Lock order
@@ -38,11 +39,15 @@
  *	          reaper->lock, then users->lock or an arena's
  *	          arena->lock (one at a time; also under the arenas' growth_lock)
  *	            space->lock
+ *	              the file's i_mmap_rwsem and folio locks, for a punch
  *	            budget->lock
  *	              work->lock
  *
- * No lock is held while waiting for user space or faulting on its memory. Only
- * attach_lock and trimmer->lock may be held when the shmem inode is locked.
+ * No lock is held while waiting for user space or faulting on its memory.
+ *
+ * Reclaim takes only the spinlocks of the registry's table and of a work, and then
+ * waits for a trim. That may need any lock from trimmer->lock on, so allocate
+ * under those through os/room.h.
  */
 
 #include <base.h>

@@ -17,6 +17,8 @@
 
 #define SHORT_BELOW_SHARE	8	/* of RAM */
 #define MAX_OVERDRAFT		((long)(SZ_4M >> PAGE_SHIFT))
+#define MAX_OVERDRAWN_SIZE	SZ_256K
+#define MAX_STOCK		128	/* pages: twice MEMCG_CHARGE_BATCH */
 #define NO_LIMIT		LONG_MAX
 
 /* __GFP_HIGH lets the charge pass memory.max. */
@@ -78,18 +80,29 @@ gfp_t poolmem_room_gfp(void)
 
 void *poolmem_room_alloc(size_t size, gfp_t more)
 {
-	void *memory = NULL;
+	if (size > MAX_OVERDRAWN_SIZE || poolmem_room_gfp() != GFP_OVERDRAW)
+		return kvmalloc(size, GFP_KERNEL_ACCOUNT | more);
 
-	if (size <= SZ_256K && poolmem_room_gfp() == GFP_OVERDRAW)
-		memory = kmalloc(size, GFP_OVERDRAW | more);
-	return memory ?: kvmalloc(size, GFP_KERNEL_ACCOUNT | more);
+	/* The second may reclaim, but it waits for no trim, and overdraws rather than kill. */
+	return kmalloc(size, GFP_OVERDRAW | more) ?:
+	       kvmalloc(size, GFP_OVERDRAW | GFP_KERNEL | __GFP_RETRY_MAYFAIL | more);
 }
 
-/* Modules can start a cgroup's reclaim only by charging it. */
+/* Modules can start a cgroup's reclaim only by charging it, past what this CPU has in stock. */
 void poolmem_room_settle(void)
 {
-	if (unlikely(cgroup_room() < 0))
-		free_page(__get_free_page(GFP_KERNEL_ACCOUNT | __GFP_NOWARN));
+	unsigned int tries = MAX_STOCK;
+	struct page *page, *next;
+	LIST_HEAD(pages);
+
+	while (unlikely(cgroup_room() < 0) && tries--) {
+		page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		if (!page)
+			break;
+		list_add(&page->lru, &pages);
+	}
+	list_for_each_entry_safe(page, next, &pages, lru)
+		__free_page(page);
 }
 
 bool poolmem_room_make(size_t bytes)

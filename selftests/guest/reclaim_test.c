@@ -112,6 +112,19 @@ TEST_F(limit, a_cgroup_reuses_its_own_pages_in_a_shared_pool)
 	EXPECT_TRUE(has_pattern(buffer, 64 * KIB, 1));
 }
 
+TEST_F(limit, a_client_that_moves_leaves_its_cache_behind)
+{
+	struct poolmem *pool = open_pool();
+
+	enter_cgroup(INNER);
+	for (int i = 0; i < 4; i++)
+		run_burst(pool, MIB, 8);
+	enter_cgroup(SIBLING);
+	must_alloc(pool, 16);
+	alloc_burst(pool, MIB, 8);
+	EXPECT_GE(paid_by(pool, SIBLING), 8 * MIB);
+}
+
 TEST_F(limit, an_invited_clients_cache_gives_way_to_a_sibling)
 {
 	struct poolmem *pool = open_pool(), *unrelated = open_pool();
