@@ -1,38 +1,96 @@
 // SPDX-License-Identifier: MIT
-/* The process-wide lock, and the list of handles that it guards. */
+/*
+ * The process-wide lock, and the list of handles that it guards.
+ *
+ * fork() needs the lock, and a signal handler may park its thread for any length of time, as
+ * garbage collectors do. So signals are blocked while the lock is held. They are not while a
+ * thread waits for it, since the holder may be a fork that waits for that thread's handler.
+ */
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "lock.h"
 #include "util.h"
 
+enum { UNLOCKED, LOCKED, AWAITED };
+
 struct pm_list pm_handles;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int lock;
+
+/* What the holder had before it took the lock. */
 static int holders_cancel_state;
+static sigset_t holders_signals;
+
+/* A fault with its signal blocked would kill the process without a report. */
+static void block_signals(sigset_t *before)
+{
+	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
+	sigset_t blocked;
+
+	sigfillset(&blocked);
+	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
+		sigdelset(&blocked, faults[i]);
+	pthread_sigmask(SIG_BLOCK, &blocked, before);
+}
+
+static int change(int from, int to)
+{
+	__atomic_compare_exchange_n(&lock, &from, to, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+	return from;
+}
+
+static void futex(int operation, int value)
+{
+	const int saved_errno = errno;
+
+	syscall(SYS_futex, &lock, operation, value, NULL);
+	errno = saved_errno;
+}
 
 /* Cancellation is disabled because close(), a cancellation point, is called under the lock. */
+static bool try_enter(void)
+{
+	sigset_t before;
+
+	block_signals(&before);
+	if (change(UNLOCKED, LOCKED) != UNLOCKED) {
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+		return false;
+	}
+	holders_signals = before;
+	holders_cancel_state = pm_disable_cancel();
+	return true;
+}
+
 void pm_lock_enter(void)
 {
-	const int state = pm_disable_cancel();
-
-	pthread_mutex_lock(&lock);
-	holders_cancel_state = state;
+	while (!try_enter())
+		if (change(LOCKED, AWAITED) != UNLOCKED)
+			futex(FUTEX_WAIT_PRIVATE, AWAITED);
 }
 
 void pm_lock_leave(void)
 {
+	const sigset_t signals = holders_signals;
 	const int state = holders_cancel_state;
 
-	pthread_mutex_unlock(&lock);
+	/* All of them: one that is woken alone could be parked before it passes the lock on. */
+	if (__atomic_exchange_n(&lock, UNLOCKED, __ATOMIC_RELEASE) == AWAITED)
+		futex(FUTEX_WAKE_PRIVATE, INT_MAX);
+	pthread_sigmask(SIG_SETMASK, &signals, NULL);
 	pm_restore_cancel(&state);
 }
 
 bool pm_lock_enter_if_unused(void)
 {
-	if (pthread_mutex_trylock(&lock))
+	if (!try_enter())
 		return false;
-	holders_cancel_state = pm_disable_cancel();
 	if (!pm_handles.first)
 		return true;
 	pm_lock_leave();
