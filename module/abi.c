@@ -25,6 +25,7 @@ FIELDS(ioc_invite, 2, 2, 0);
 FIELDS(ioc_alloc, 6, 5, 0);
 FIELDS(ioc_free, 4, 1, 0);
 FIELDS(ioc_buffer, 2, 2, 0);
+FIELDS(ioc_resize, 2, 3, 0);
 FIELDS(ioc_link, 2, 2, 0);
 FIELDS(ioc_held, 4, 1, 0);
 FIELDS(ioc_bytes, 4, 1, 0);

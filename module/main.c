@@ -36,8 +36,7 @@ SETTING(max_channels, "Channels in one pool");
 SETTING(max_links, "Links in one pool");
 SETTING(max_caches, "Thread caches of one client");
 SETTING(max_references, "References that one client may hold");
-SETTING(cache_mib, "MiB that any thread may cache");
-SETTING(cache_max_mib, "MiB that a thread may cache while it mostly allocates and frees");
+SETTING(cache_mib, "MiB that a thread may cache, unless it has recently used more");
 SETTING(depot_mib, "MiB that a client may keep of what overflows from its caches");
 SETTING(idle_ms, "Milliseconds that free memory stays resident");
 

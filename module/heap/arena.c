@@ -173,7 +173,7 @@ static struct poolmem_span *take_packed(struct poolmem_arena **locked, struct po
 	poolmem_arena_relock(locked, arena);
 	/* An empty slab that an earlier size has left would stand in the way of the new one. */
 	if (!arena->bins[request.shape->class].span_count &&
-	    heap->classes.class[request.shape->class].slots == 1)
+	    (!arena->allocated_bytes || heap->classes.class[request.shape->class].slots == 1))
 		poolmem_span_release_empty(arena);
 
 	request.may_grow = true;

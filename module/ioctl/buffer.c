@@ -4,6 +4,7 @@
 #include "ioctl/call.h"
 #include "pool/alloc.h"
 #include "pool/join.h"
+#include "pool/resize.h"
 #include "pool/teardown.h"
 #include "ref/hold.h"
 #include "tcache/recall.h"
@@ -20,6 +21,12 @@ static int check_alloc(const struct poolmem_ioc_alloc *alloc)
 	     !alloc->cache))
 		return -EINVAL;
 	return 0;
+}
+
+/* Any size past every budget fails alike, and this one cannot overflow in a batch. */
+static u64 cap_size(u64 bytes)
+{
+	return min_t(u64, bytes, POOLMEM_MAX_BUDGET + 1);
 }
 
 static int attach_by_default(struct poolmem_client *client)
@@ -39,9 +46,7 @@ static int alloc_and_reply(struct poolmem_call *call, u64 *offsets, unsigned int
 	struct poolmem_shape shape;
 	int err;
 
-	/* Any size past every budget fails alike, and this one cannot overflow in a batch. */
-	shape = poolmem_classes_shape(&client->pool->heap.classes,
-				      min_t(u64, alloc->bytes, POOLMEM_MAX_BUDGET + 1),
+	shape = poolmem_classes_shape(&client->pool->heap.classes, cap_size(alloc->bytes),
 				      alloc->alignment);
 	err = poolmem_alloc_buffers(client, alloc, &shape, offsets, count);
 	if (err)
@@ -141,6 +146,19 @@ int poolmem_ioctl_retain(struct poolmem_call *call)
 int poolmem_ioctl_query(struct poolmem_call *call)
 {
 	return reach_buffer(call, false) ?: poolmem_call_reply(call);
+}
+
+int poolmem_ioctl_resize(struct poolmem_call *call)
+{
+	struct poolmem_ioc_resize *resize = &call->arg.resize;
+
+	if (!resize->bytes)
+		return -EINVAL;
+
+	/* The reply comes first, since shrinking cannot be undone if it faults. */
+	resize->usable = poolmem_resize_round(call->client->pool, cap_size(resize->bytes));
+	return poolmem_call_reply(call) ?:
+	       poolmem_resize(call->client, resize->offset, resize->usable);
 }
 
 int poolmem_ioctl_link(struct poolmem_call *call)

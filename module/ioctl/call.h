@@ -4,7 +4,7 @@
 
 #include "ioctl/dispatch.h"
 
-#define POOLMEM_COMMANDS	(_IOC_NR(POOLMEM_IOC_DRAIN) + 1)
+#define POOLMEM_COMMANDS	(_IOC_NR(POOLMEM_IOC_RESIZE) + 1)
 
 /* One ioctl, with its argument copied in. */
 struct poolmem_call {
@@ -21,6 +21,7 @@ struct poolmem_call {
 		struct poolmem_ioc_alloc alloc;
 		struct poolmem_ioc_free free;
 		struct poolmem_ioc_buffer buffer;
+		struct poolmem_ioc_resize resize;
 		struct poolmem_ioc_link link;
 		struct poolmem_ioc_held held;
 		struct poolmem_ioc_bytes bytes;
@@ -59,6 +60,7 @@ int poolmem_ioctl_free(struct poolmem_call *call);
 int poolmem_ioctl_free_all(struct poolmem_call *call);
 int poolmem_ioctl_retain(struct poolmem_call *call);
 int poolmem_ioctl_query(struct poolmem_call *call);
+int poolmem_ioctl_resize(struct poolmem_call *call);
 int poolmem_ioctl_link(struct poolmem_call *call);
 int poolmem_ioctl_held(struct poolmem_call *call);
 

@@ -63,6 +63,7 @@ static const struct command commands[] = {
 	COMMAND(REPORT, report, length, report, NOTHING, BIT(POOLMEM_RECORD_TYPES) - 1),
 	COMMAND(LIST, report, length, list, NOTHING, 0),
 	COMMAND(DRAIN, drain, timeout_ms, drain, POOL, 0),
+	COMMAND(RESIZE, resize, usable, resize, WRITE_ACCESS, 0),
 };
 
 static_assert(ARRAY_SIZE(commands) == POOLMEM_COMMANDS);

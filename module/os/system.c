@@ -31,6 +31,14 @@ u64 poolmem_system_usable_ram(void)
 	return (u64)min(totalram_pages(), cgroup_limit_pages()) << PAGE_SHIFT;
 }
 
+u64 poolmem_system_address_space(void)
+{
+	const u64 mapped = current->mm ? (u64)READ_ONCE(current->mm->total_vm) << PAGE_SHIFT : 0;
+	const unsigned long limit = rlimit(RLIMIT_AS);
+
+	return limit == RLIM_INFINITY ? U64_MAX : limit - min_t(u64, limit, mapped);
+}
+
 u64 poolmem_system_default_budget(void)
 {
 	const u64 half = poolmem_system_usable_ram() / 2;

@@ -7,6 +7,9 @@
 /* The machine's RAM, or the limit of the caller's cgroup if that is less. */
 u64 poolmem_system_usable_ram(void);
 
+/* How much more the caller's RLIMIT_AS lets it map. */
+u64 poolmem_system_address_space(void);
+
 u64 poolmem_system_features(void);
 u64 poolmem_system_default_budget(void);
 u32 poolmem_system_user(void);

@@ -51,7 +51,8 @@ static int take_all(struct poolmem_client *client, const struct order *order)
 {
 	const u64 bytes = order->count * order->shape->size;
 	struct poolmem_batch batch = { .refs = &client->pool->refs };
-	int made;
+	unsigned int made = order->count;
+	int err;
 
 	if (order->count > poolmem_hold_room(&client->holder)) {
 		poolmem_budget_uncharge(&client->pool->budget, client->account, bytes);
@@ -60,15 +61,13 @@ static int take_all(struct poolmem_client *client, const struct order *order)
 
 	if (order->shape->class == POOLMEM_HUGE_CLASS)
 		poolmem_depot_shrink(&batch, &client->tcaches, bytes);
-	made = poolmem_alloc_charged(&batch, &client->tcaches,
-				     xa_load(&client->tcaches.caches, order->cache), order->shape,
-				     order->offsets, order->count);
-	if (made > 0 && made < (int)order->count) {
+	err = poolmem_alloc_charged(&batch, &client->tcaches,
+				    xa_load(&client->tcaches.caches, order->cache), order->shape,
+				    order->offsets, &made);
+	if (err)
 		drop_each(&batch, client, order->offsets, made);
-		made = fatal_signal_pending(current) ? -EINTR : -ERANGE;
-	}
 	poolmem_batch_end(&batch);
-	return min(made, 0);
+	return err;
 }
 
 static int charge_and_take(struct poolmem_client *client, const struct order *order, s32 timeout_ms)
@@ -207,6 +206,8 @@ static int try_cache(struct poolmem_client *client, const struct poolmem_ioc_all
 
 	mutex_lock(&client->holder.lock);
 	cache = poolmem_tcache_enter(&batch, &client->tcaches, request->cache);
+	if (!IS_ERR(cache))
+		poolmem_alloc_make_way(&batch, cache, shape);
 	poolmem_batch_end(&batch);
 	if (IS_ERR(cache))
 		ret = PTR_ERR(cache);
@@ -221,6 +222,8 @@ int poolmem_alloc_buffers(struct poolmem_client *client, const struct poolmem_io
 			  const struct poolmem_shape *shape, u64 *offsets, unsigned int count)
 {
 	const struct order order = { shape, request->cache, offsets, count };
+	const struct poolmem_space *space = &client->pool->heap.space;
+	const u64 extent = poolmem_space_extent(space);
 	int err;
 
 	if ((request->flags & POOLMEM_ALLOC_COMMIT) &&
@@ -228,13 +231,12 @@ int poolmem_alloc_buffers(struct poolmem_client *client, const struct poolmem_io
 		atomic64_inc(&client->pool->failures);
 		return -ENOMEM;
 	}
-	if (request->cache) {
-		err = try_cache(client, request, shape, offsets);
-		if (err <= 0)
-			return err;
-	}
 
-	err = take_or_wait(client, &order, request->timeout_ms);
+	err = request->cache ? try_cache(client, request, shape, offsets) : 1;
+	if (err > 0)
+		err = take_or_wait(client, &order, request->timeout_ms);
+	if (unlikely(poolmem_space_extent(space) != extent))
+		poolmem_recall_unused(&client->pool->tcaches);
 	if (err || !(request->flags & (POOLMEM_ALLOC_ZERO | POOLMEM_ALLOC_COMMIT)))
 		return err;
 	return prepare_or_release(client, &order, request->flags);

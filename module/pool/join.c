@@ -9,6 +9,7 @@
 #include "pool/teardown.h"
 #include "ref/hold.h"
 #include "tcache/recall.h"
+#include "tcache/withheld.h"
 
 /* The pool's own budget is never shared directly: a client always has an account. */
 static struct poolmem_account *find_account(struct poolmem_pool *pool,
@@ -179,6 +180,7 @@ struct poolmem_client *poolmem_client_fork(struct poolmem_client *parent)
 	if (!err) {
 		mutex_lock_nested(&child->holder.lock, SINGLE_DEPTH_NESTING);
 		err = inherit(&batch, child, parent);
+		poolmem_withheld_disinherit(&batch, &parent->tcaches, &child->holder);
 		poolmem_batch_end(&batch);
 		mutex_unlock(&child->holder.lock);
 	}

@@ -38,24 +38,43 @@ void poolmem_pool_put(struct poolmem_pool *pool)
 	kref_put(&pool->kref, release);
 }
 
+/* Whole regions. It may be none. */
+static u64 part_of_address_space(unsigned int quarters)
+{
+	return (poolmem_system_address_space() / 4 * quarters) & ~(POOLMEM_CHUNK_SIZE - 1ULL);
+}
+
+/* Under RLIMIT_AS, it leaves half of the address space to the rest of the program. */
+static u64 default_budget(u64 range)
+{
+	const u64 mappable = max_t(u64, part_of_address_space(2), POOLMEM_CHUNK_SIZE);
+
+	return min3(poolmem_system_default_budget(), (u64)POOLMEM_MAX_BUDGET, range ?: mappable / 2);
+}
+
 /* Huge buffers can take twice their size in regions; the rest is for fragmentation. */
 static u64 default_range(u64 budget)
 {
-	return 2 * budget + min(2 * budget, RANGE_MAX_HEADROOM) + RANGE_FLOOR;
+	const u64 wanted = 2 * budget + min(2 * budget, RANGE_MAX_HEADROOM) + RANGE_FLOOR;
+	const u64 needed = min(2 * budget, part_of_address_space(3));
+
+	return clamp(max(needed, part_of_address_space(2)), budget, wanted);
 }
 
 /* Replaces each 0 that stands for a default. */
 static struct poolmem_ioc_attach with_defaults(struct poolmem_ioc_attach options)
 {
 	const bool preallocates = options.pool_flags & POOLMEM_POOL_PREALLOCATE;
+	const bool is_classic = options.pool_flags & POOLMEM_POOL_CLASSIC;
 
 	if (preallocates)
 		options.pool_flags |= POOLMEM_POOL_NO_TRIM;
 	if (!options.budget)
-		options.budget = min3(poolmem_system_default_budget(), (u64)POOLMEM_MAX_BUDGET,
-				      options.range ?: U64_MAX);
+		options.budget = default_budget(options.range);
+	if (!options.range && preallocates)
+		options.range = poolmem_heap_packed_range(options.budget, is_classic);
 	if (!options.range)
-		options.range = preallocates ? options.budget : default_range(options.budget);
+		options.range = default_range(options.budget);
 	options.range = ALIGN(options.range, (u64)POOLMEM_CHUNK_SIZE);
 	if (!options.arenas)
 		options.arenas = preallocates ? 1 : min_t(u32, 2 * num_online_cpus(),
@@ -90,6 +109,7 @@ static int init_heap(struct poolmem_pool *pool, const struct poolmem_ioc_attach 
 	pool->heap.meta = &pool->meta;
 	pool->heap.record_size = sizeof(struct poolmem_buffer);
 	pool->heap.is_classic = pool->flags & POOLMEM_POOL_CLASSIC;
+	pool->heap.is_packed = pool->flags & POOLMEM_POOL_PREALLOCATE;
 	return poolmem_heap_init(&pool->heap, options->range, options->arenas);
 }
 

@@ -7,6 +7,7 @@
 #include "pool/registry.h"
 #include "ref/hold.h"
 #include "tcache/recall.h"
+#include "tcache/withheld.h"
 
 static void drop_reservation(struct poolmem_client *client)
 {
@@ -16,14 +17,12 @@ static void drop_reservation(struct poolmem_client *client)
 
 int poolmem_teardown_free_all(struct poolmem_client *client)
 {
-	struct poolmem_batch batch = { .refs = &client->pool->refs };
 	int err;
 
 	mutex_lock(&client->holder.lock);
 	err = poolmem_recall_client(&client->tcaches);
 	if (!err) {
-		poolmem_hold_drop_all(&batch, &client->holder);
-		poolmem_batch_end(&batch);
+		poolmem_withheld_drop_rest(&client->tcaches);
 		drop_reservation(client);
 	}
 	mutex_unlock(&client->holder.lock);

@@ -5,31 +5,35 @@
 #include "types.h"
 
 struct poolmem_allowance {
-	u64 bytes;
 	u64 ceiling;		/* of the account */
-	u64 last_call_ns;
-
-	/* How hard the thread has leaned on the kernel since the last review. */
-	struct poolmem_demand {
-		u64 kernel_ns;
-		u64 user_ns;
-		u64 shortest_gap_ns;
-		unsigned int refills;
-		unsigned int overflows;
-		unsigned int exchanges;		/* with the depot */
-		unsigned int denials;
-		unsigned int shut_out;		/* denials of a stack with no room at all */
-	} demand;
+	u64 taken;		/* bytes that the thread has got from the kernel and not given back */
+	u64 peak;		/* the most that it has recently had in use */
+	u64 earned;		/* by recent misses */
+	u64 forfeited;		/* for caching what the heap recently needed */
+	u64 largest;		/* of the sizes that it has recently missed */
+	unsigned long aged_at;
 };
 
 void poolmem_allowance_init(struct poolmem_allowance *allowance, u64 ceiling);
-bool poolmem_allowance_is_raised(const struct poolmem_allowance *allowance);
-void poolmem_allowance_note_call(struct poolmem_allowance *allowance, u64 began, bool is_refill);
 
-/* A stack of @size found no room to grow. Returns true if the others should make some. */
-bool poolmem_allowance_deny(struct poolmem_allowance *allowance, u32 size, bool is_shut_out);
+/* The most that the thread may keep, on its stacks and in the depot together. */
+u64 poolmem_allowance_limit(const struct poolmem_allowance *allowance);
 
-/* For the idle timer: moves it towards where it began. */
-void poolmem_allowance_age(struct poolmem_allowance *allowance);
+/* The part of that which its stacks may have. */
+u64 poolmem_allowance_bytes(const struct poolmem_allowance *allowance);
+
+void poolmem_allowance_note_miss(struct poolmem_allowance *allowance, u64 size);
+
+/* The heap would have grown, had the thread not given up @bytes. */
+void poolmem_allowance_note_flush(struct poolmem_allowance *allowance, u64 bytes);
+
+/* @cached bytes are on the thread's stacks, and its client holds @held outside the depot. */
+void poolmem_allowance_review(struct poolmem_allowance *allowance, u64 cached, u64 held);
+
+static inline void poolmem_allowance_note_return(struct poolmem_allowance *allowance, u64 bytes)
+{
+	/* It may be returning what another thread took. */
+	allowance->taken -= min(allowance->taken, bytes);
+}
 
 #endif

@@ -29,8 +29,8 @@ struct magazine {
 bool poolmem_depot_put(struct poolmem_tcache_set *set, unsigned int class, const u64 *offsets,
 		       unsigned int count)
 {
-	const u64 limit = min(poolmem_setting_bytes(depot),
-			      set->account->ceiling / CEILING_SHARE);
+	const u64 limit = min3(poolmem_setting_bytes(depot), set->depot.room,
+			       set->account->ceiling / CEILING_SHARE);
 	const u32 size = set->tcaches->refs->heap->classes.class[class].size;
 	struct poolmem_depot *depot = &set->depot;
 	struct magazine *magazine;
@@ -113,6 +113,16 @@ static void free_some(struct poolmem_batch *batch, struct poolmem_tcache_set *se
 	while (set->depot.bytes > goal &&
 	       time_after_eq(jiffies, oldest(set)->made_at + least_age))
 		free_oldest(batch, set);
+}
+
+void poolmem_depot_set_share(struct poolmem_batch *batch, struct poolmem_tcache *cache, u64 bytes)
+{
+	struct poolmem_depot *depot = &cache->set->depot;
+
+	depot->room += bytes - cache->depot_share;
+	cache->depot_share = bytes;
+	if (depot->bytes > depot->room)
+		free_some(batch, cache->set, depot->bytes - depot->room, 0);
 }
 
 void poolmem_depot_shrink(struct poolmem_batch *batch, struct poolmem_tcache_set *set, u64 bytes)

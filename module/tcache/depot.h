@@ -12,6 +12,9 @@ bool poolmem_depot_put(struct poolmem_tcache_set *set, unsigned int class, const
 unsigned int poolmem_depot_take(struct poolmem_tcache_set *set, unsigned int class, u64 *offsets,
 				unsigned int count);
 
+/* Sets the room that @cache gives the depot, and frees what no longer fits. */
+void poolmem_depot_set_share(struct poolmem_batch *batch, struct poolmem_tcache *cache, u64 bytes);
+
 /* Frees at least @bytes if it can, except magazines so new that another thread may want them. */
 void poolmem_depot_shrink(struct poolmem_batch *batch, struct poolmem_tcache_set *set, u64 bytes);
 void poolmem_depot_empty(struct poolmem_batch *batch, struct poolmem_tcache_set *set);

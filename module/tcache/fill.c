@@ -4,16 +4,60 @@
 #include "tcache/fill.h"
 
 #include "ref/hold.h"
-#include "tcache/bin.h"
 #include "tcache/depot.h"
+#include "tcache/stack.h"
 
-static void note_allocated(struct poolmem_refs *refs, u64 bytes)
+#define LARGE_SIZE	(64 << 10)
+
+void poolmem_alloc_note_bytes(struct poolmem_refs *refs, s64 change)
 {
-	const s64 now = atomic64_add_return(bytes, &refs->allocated_bytes);
+	const s64 now = atomic64_add_return(change, &refs->allocated_bytes);
 	s64 peak = atomic64_read(&refs->peak_bytes);
 
 	while (now > peak && !atomic64_try_cmpxchg(&refs->peak_bytes, &peak, now))
 		;
+}
+
+/* The stacks keep their capacity. */
+static void flush_others(struct poolmem_batch *batch, struct poolmem_tcache *cache,
+			 unsigned int spared, u32 least_size)
+{
+	unsigned int class;
+
+	poolmem_for_each_open_bin(class, cache) {
+		const unsigned int height = poolmem_stack_height(cache, class);
+
+		if (height && class != spared &&
+		    poolmem_stack_class(cache, class)->size >= least_size)
+			poolmem_stack_flush(batch, cache, class, height, height, false);
+	}
+}
+
+/* Placed around cached buffers, a new size would leave gaps that it can never fill. */
+void poolmem_alloc_make_way(struct poolmem_batch *batch, struct poolmem_tcache *cache,
+			    const struct poolmem_shape *shape)
+{
+	if (!batch->refs->heap->is_packed || cache->bins[shape->class].capacity ||
+	    (shape->size < LARGE_SIZE && cache->latest_class == shape->class))
+		return;
+
+	cache->latest_class = shape->class;
+	poolmem_depot_empty(batch, cache->set);
+	flush_others(batch, cache, shape->class, 0);
+}
+
+static void flush_before_growth(struct poolmem_batch *batch, struct poolmem_tcache *cache,
+				unsigned int spared)
+{
+	const u64 cached = poolmem_stacks_cached_bytes(cache);
+
+	/* A thread that misses often would only fill its stacks again at once. */
+	if (cached <= cache->allowance.earned)
+		return;
+
+	flush_others(batch, cache, spared, LARGE_SIZE);
+	poolmem_allowance_note_flush(&cache->allowance,
+				     cached - min(cached, poolmem_stacks_cached_bytes(cache)));
 }
 
 /* Before it takes more of the range, it frees some of what the client has cached. */
@@ -39,21 +83,23 @@ static struct poolmem_buffer *take_one(struct poolmem_batch *batch, struct poolm
 
 	poolmem_depot_shrink(batch, set, POOLMEM_CHUNK_SIZE);
 	if (cache)
-		poolmem_bins_flush_large(batch, cache, shape->class);
+		flush_before_growth(batch, cache, shape->class);
 	return poolmem_hold_new(batch, set->holder, set->account, home, shape);
 }
 
 int poolmem_alloc_charged(struct poolmem_batch *batch, struct poolmem_tcache_set *set,
 			  struct poolmem_tcache *cache, const struct poolmem_shape *shape,
-			  u64 *offsets, unsigned int count)
+			  u64 *offsets, unsigned int *count)
 {
-	const unsigned int room = min(count, poolmem_hold_room(set->holder));
+	const unsigned int room = min(*count, poolmem_hold_room(set->holder));
 	struct poolmem_refs *refs = batch->refs;
-	unsigned int made = 0;
-	int err = -ENOSPC;
+	int err = room < *count ? -ENOSPC : 0;
+	unsigned int made;
 
-	while (made < room) {
-		struct poolmem_buffer *buffer = take_one(batch, set, cache, shape);
+	for (made = 0; made < room; made++) {
+		struct poolmem_buffer *buffer = made && fatal_signal_pending(current) ?
+						ERR_PTR(-EINTR) :
+						take_one(batch, set, cache, shape);
 
 		if (IS_ERR(buffer)) {
 			err = PTR_ERR(buffer);
@@ -62,14 +108,12 @@ int poolmem_alloc_charged(struct poolmem_batch *batch, struct poolmem_tcache_set
 		offsets[made] = poolmem_buffer_offset(buffer);
 		trace_poolmem_alloc(refs->pool_id, set->holder->id, offsets[made], shape->size);
 		poolmem_batch_step(batch);
-		made++;
-		if (fatal_signal_pending(current))
-			break;
 	}
 
 	set->has_allocated = true;
-	note_allocated(refs, made * shape->size);
-	if (made < count)
-		poolmem_budget_uncharge(refs->budget, set->account, (count - made) * shape->size);
-	return made ? (int)made : err;
+	poolmem_alloc_note_bytes(refs, made * shape->size);
+	if (err)
+		poolmem_budget_uncharge(refs->budget, set->account, (*count - made) * shape->size);
+	*count = made;
+	return err;
 }

@@ -2,24 +2,29 @@
 /*
  * Taking buffers back from thread caches.
  *
- *	thread: busy = 1; if (open) push or pop; busy = 0; if (stop) call in
+ *	thread: busy = which stack; if (open) push or pop; busy = 0; if (stop) call in
  *	kernel: close; stop = 1; barrier on every CPU; if (!busy) { drain; open; stop = 0; }
  *
  * A stack is closed through its bounds, which the thread has to check anyway.
  * After the barrier, either the kernel sees busy or the thread finds it closed.
- * A thread that is busy finds stop set and calls in, and is drained then, so
- * the kernel never waits. One barrier serves all clients, since the holders'
- * lock keeps others from asking between the barrier and the look at busy.
+ * A thread that is busy loses all but the buffer that it is moving. It finds stop
+ * set and calls in, and is drained then, so the kernel never waits. One barrier
+ * serves all clients, since the holders' lock keeps others from asking between
+ * the barrier and the look at busy.
  */
 
 #include "tcache/recall.h"
 
 #include "os/system.h"
-#include "tcache/bin.h"
 #include "tcache/depot.h"
+#include "tcache/sizing.h"
+#include "tcache/stack.h"
 
 /* A running thread is busy for nanoseconds. */
 #define BUSY_LOOKS	64
+
+/* Less than this would hardly put off the pool's next growth, and is not worth a barrier. */
+#define LEAST_UNUSED	(POOLMEM_CHUNK_SIZE / 8)
 
 static void request(struct poolmem_tcache *cache, enum poolmem_recall_level recall)
 {
@@ -28,7 +33,7 @@ static void request(struct poolmem_tcache *cache, enum poolmem_recall_level reca
 
 	cache->recall = max(cache->recall, recall);
 	cache->set->awaits_barrier = true;
-	poolmem_bins_close(cache);
+	poolmem_stacks_close(cache);
 	WRITE_ONCE(cache->area->stop, 1);
 }
 
@@ -46,20 +51,37 @@ static void request_all(struct poolmem_tcache_set *set)
 	poolmem_batch_end(&batch);
 }
 
-static bool is_not_busy(const struct poolmem_tcache *cache)
+static u32 read_busy(const struct poolmem_tcache *cache)
 {
 	unsigned int look;
+	u32 busy = 0;
 
 	for (look = 0; look < BUSY_LOOKS; look++) {
 		/* Pairs with the thread's release: its last push or pop is visible. */
-		if (!smp_load_acquire(&cache->area->busy))
-			return true;
+		busy = smp_load_acquire(&cache->area->busy);
+		if (!busy)
+			break;
 		cpu_relax();
 	}
-	return false;
+	return busy;
 }
 
-/* Call it after the barrier. Returns whether no thread was busy. */
+static bool collect_cache(struct poolmem_batch *batch, struct poolmem_tcache *cache)
+{
+	const u32 busy = read_busy(cache);
+
+	if (!busy) {
+		poolmem_tcache_finish_recall(batch, cache);
+		return true;
+	}
+	if (cache->recall != POOLMEM_RECALL_ALL || !poolmem_stacks_drain_around(batch, cache, busy))
+		return false;
+
+	cache->was_busy = true;
+	return true;
+}
+
+/* Call it after the barrier. Returns whether every cache was dealt with. */
 static bool collect(struct poolmem_tcache_set *set)
 {
 	struct poolmem_batch batch = { .refs = set->tcaches->refs };
@@ -68,9 +90,8 @@ static bool collect(struct poolmem_tcache_set *set)
 	unsigned long id;
 
 	xa_for_each(&set->caches, id, cache) {
-		if (cache->recall && is_not_busy(cache))
-			poolmem_tcache_finish_recall(&batch, cache);
-		complete &= !cache->recall;
+		if (cache->recall)
+			complete &= collect_cache(&batch, cache);
 		poolmem_batch_step(&batch);
 	}
 	poolmem_batch_end(&batch);
@@ -183,6 +204,29 @@ void poolmem_recall_init(struct poolmem_tcaches *tcaches)
 	poolmem_work_init(&tcaches->shortage_work, recall_for_shortage);
 }
 
+static void ask_for_unused(struct poolmem_tcache_set *set, struct round *round)
+{
+	struct poolmem_batch batch = { .refs = set->tcaches->refs };
+	struct poolmem_tcache *cache;
+	unsigned long id;
+
+	xa_for_each(&set->caches, id, cache) {
+		if (cache->capacity_bytes >= LEAST_UNUSED &&
+		    poolmem_sizing_mark_stale(cache) >= LEAST_UNUSED)
+			request(cache, POOLMEM_RECALL_SURPLUS);
+		poolmem_batch_step(&batch);
+	}
+	poolmem_depot_shrink(&batch, set, POOLMEM_CHUNK_SIZE);
+	poolmem_batch_end(&batch);
+}
+
+void poolmem_recall_unused(struct poolmem_tcaches *tcaches)
+{
+	struct round round = { .ask = ask_for_unused };
+
+	run_round(tcaches, &round);
+}
+
 /*
  * The timer parks an idle cache once it is empty, or its thread has not answered
  * a recall. The thread's next free then calls in, which starts the timer again.
@@ -190,9 +234,11 @@ void poolmem_recall_init(struct poolmem_tcaches *tcaches)
 static void age_cache(struct poolmem_batch *batch, struct poolmem_tcache *cache)
 {
 	const bool is_unanswered = cache->recall;
+	bool is_too_large;
 
 	cache->is_active |= poolmem_tcache_drain_ring(batch, cache);
-	if (poolmem_bins_age(cache))
+	is_too_large = poolmem_sizing_review(batch, cache);
+	if (poolmem_sizing_mark_stale(cache) || is_too_large)
 		request(cache, POOLMEM_RECALL_SURPLUS);
 
 	if (!cache->is_active && (!cache->capacity_bytes || is_unanswered)) {

@@ -15,7 +15,13 @@ void poolmem_recall_all(struct poolmem_tcaches *tcaches);
 /* Takes back what has gone unused for @period. Returns whether to look again. */
 bool poolmem_recall_idle(struct poolmem_tcaches *tcaches, unsigned long period);
 
-/* Needs the client's lock. Gives -EAGAIN if a thread is busy. */
+/* For when the pool has grown. Takes back what has gone unused since it last did. */
+void poolmem_recall_unused(struct poolmem_tcaches *tcaches);
+
+/*
+ * Needs the client's lock. Each busy thread may keep one buffer: see withheld.h. Gives
+ * -EAGAIN if one does not say which stack it is using.
+ */
 int __must_check poolmem_recall_client(struct poolmem_tcache_set *set);
 
 #endif

@@ -8,24 +8,14 @@
 #include "ref/hold.h"
 #include "tcache/bin.h"
 #include "tcache/depot.h"
-
-/* One cache line between stacks keeps their bottoms in different cache sets. */
-#define STACK_SKEW	8
+#include "tcache/sizing.h"
+#include "tcache/stack.h"
 
 void poolmem_tcaches_init(struct poolmem_tcaches *tcaches, struct poolmem_refs *refs)
 {
-	static const u16 entries_by_kind[] = { POOLMEM_MAX_STACK, 256, 64 };
-	const struct poolmem_classes *classes = &refs->heap->classes;
-	unsigned int class, bottom = 0;
-
 	tcaches->refs = refs;
 	INIT_LIST_HEAD(&tcaches->sets);
-	for (class = 1; class <= classes->last; class++) {
-		tcaches->stacks[class].bottom = bottom;
-		tcaches->stacks[class].entries = entries_by_kind[classes->class[class].kind];
-		bottom += tcaches->stacks[class].entries + STACK_SKEW;
-	}
-	tcaches->area_length = PAGE_ALIGN(sizeof(struct poolmem_cache_area) + bottom * sizeof(u64));
+	tcaches->area_length = poolmem_area_length(&refs->heap->classes);
 }
 
 void poolmem_tcache_set_add(struct poolmem_tcache_set *set)
@@ -43,6 +33,14 @@ void poolmem_tcache_set_remove(struct poolmem_tcache_set *set)
 
 	list_del(&set->node);
 	set->account = NULL;
+}
+
+bool poolmem_tcache_set_owns(const struct poolmem_tcache_set *set, struct poolmem_hold *hold)
+{
+	const struct poolmem_buffer *buffer = poolmem_hold_buffer(hold);
+
+	return buffer->refs == 1 && hold->count == 1 && !buffer->links &&
+	       buffer->account == set->account && !set->read_only;
 }
 
 void poolmem_tcache_update_wake(struct poolmem_tcache *cache)
@@ -100,12 +98,12 @@ void poolmem_tcache_drain_rings(struct poolmem_tcache_set *set)
 void poolmem_tcache_finish_recall(struct poolmem_batch *batch, struct poolmem_tcache *cache)
 {
 	if (cache->recall == POOLMEM_RECALL_ALL)
-		poolmem_bins_drain(batch, cache);
+		poolmem_stacks_drain(batch, cache);
 	else
-		poolmem_bins_drain_surplus(batch, cache);
+		poolmem_sizing_drain_surplus(batch, cache);
 	cache->recall = POOLMEM_RECALL_NONE;
-	poolmem_bins_open(cache);
-	WRITE_ONCE(cache->area->stop, 0);
+	poolmem_stacks_open(cache);
+	WRITE_ONCE(cache->area->stop, cache->was_busy);
 	atomic64_inc(&cache->set->tcaches->recalls);
 }
 
@@ -127,8 +125,10 @@ struct poolmem_tcache *poolmem_tcache_enter(struct poolmem_batch *batch,
 		cache->is_parked = false;
 		poolmem_refs_arm_idle(batch->refs);
 	}
-	if (unlikely(cache->recall))
+	if (unlikely(cache->recall || cache->was_busy)) {
+		cache->was_busy = false;
 		poolmem_tcache_finish_recall(batch, cache);
+	}
 	poolmem_tcache_update_wake(cache);
 	poolmem_tcache_drain_ring(batch, cache);
 	return cache;
@@ -165,13 +165,11 @@ int poolmem_tcache_put(struct poolmem_tcache_set *set, u32 id, u64 offset)
 
 static void free_cache(struct poolmem_tcache *cache)
 {
-	const struct poolmem_tcaches *tcaches = cache->set->tcaches;
-	struct poolmem_meta *meta = tcaches->refs->heap->meta;
+	struct poolmem_meta *meta = cache->set->tcaches->refs->heap->meta;
 
 	if (cache->arena)
 		poolmem_arena_unbind(cache->arena);
-	atomic64_sub(tcaches->area_length, &meta->bytes);
-	poolmem_share_put(cache->share);
+	poolmem_area_destroy(cache);
 	poolmem_meta_free(meta, cache, sizeof(*cache));
 }
 
@@ -180,24 +178,20 @@ static struct poolmem_tcache *make_cache(struct poolmem_tcache_set *set)
 	const struct poolmem_tcaches *tcaches = set->tcaches;
 	struct poolmem_meta *meta = tcaches->refs->heap->meta;
 	struct poolmem_tcache *cache = poolmem_meta_alloc(meta, sizeof(*cache));
-	void *area;
+	int err;
 
 	if (!cache)
 		return ERR_PTR(-ENOMEM);
 
-	cache->share = poolmem_share_create(tcaches->area_length, &area);
-	if (IS_ERR(cache->share)) {
-		void *error = cache->share;
-
-		poolmem_meta_free(meta, cache, sizeof(*cache));
-		return error;
-	}
-	atomic64_add(tcaches->area_length, &meta->bytes);
 	cache->set = set;
-	cache->area = area;
+	err = poolmem_area_create(cache);
+	if (err) {
+		poolmem_meta_free(meta, cache, sizeof(*cache));
+		return ERR_PTR(err);
+	}
 	cache->is_parked = true;
 	cache->area->ring_wake = true;
-	poolmem_bins_init(cache);
+	poolmem_allowance_init(&cache->allowance, set->account->ceiling);
 
 	if (!set->read_only) {
 		cache->arena = poolmem_arena_bind(tcaches->refs->heap);
@@ -248,9 +242,9 @@ static void remove_cache(struct poolmem_tcache_set *set, struct poolmem_tcache *
 	struct poolmem_batch batch = { .refs = set->tcaches->refs };
 
 	poolmem_tcache_drain_ring(&batch, cache);
-	poolmem_bins_drain(&batch, cache);
-	if (!--set->count)
-		poolmem_depot_empty(&batch, set);
+	poolmem_stacks_drain(&batch, cache);
+	poolmem_depot_set_share(&batch, cache, 0);
+	set->count--;
 	poolmem_batch_end(&batch);
 	xa_erase(&set->caches, id);
 	free_cache(cache);
@@ -290,7 +284,7 @@ void poolmem_tcache_visit_cached(struct poolmem_tcache_set *set, poolmem_cached_
 	lockdep_assert_held(&set->holder->lock);
 
 	xa_for_each(&set->caches, id, cache) {
-		poolmem_bins_visit_cached(cache, visit, context);
+		poolmem_stacks_visit_cached(cache, visit, context);
 		cond_resched();
 	}
 	poolmem_depot_visit_cached(set, visit, context);

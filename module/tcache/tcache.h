@@ -4,8 +4,7 @@
 
 #include "ref/batch.h"
 #include "tcache/allowance.h"
-
-#define POOLMEM_MAX_STACK	512
+#include "tcache/area.h"
 
 /* What all of a pool's tcaches have in common. */
 struct poolmem_tcaches {
@@ -13,18 +12,13 @@ struct poolmem_tcaches {
 	struct list_head sets;		/* under the holders' lock */
 	struct poolmem_work shortage_work;
 	atomic64_t recalls;
-
-	/* Where each class has its stack in a cache's area, and how long that is. */
-	struct poolmem_stack_layout {
-		u32 bottom;
-		u32 entries;
-	} stacks[POOLMEM_MAX_CLASS + 1];
 	unsigned int area_length;
 };
 
 /* See depot.c. The client holds these buffers like any others. */
 struct poolmem_depot {
 	u64 bytes;
+	u64 room;			/* the sum of the caches' shares */
 	unsigned int buffers;
 	struct list_head by_age;
 	struct hlist_head by_class[POOLMEM_MAX_CLASS + 1];
@@ -55,8 +49,11 @@ enum poolmem_recall_level {
 
 /* The kernel's state for one class. The buffers are on a stack in the shared area. */
 struct poolmem_tcache_bin {
+	struct poolmem_block block;
 	u16 capacity;
-	s16 streak;			/* refills in a row; overflows count down */
+	u16 freed;			/* entries that were recalled from under a busy thread */
+	u16 misses;			/* recent ones */
+	s8 streak;			/* refills in a row; overflows count down */
 	bool is_stale;
 };
 
@@ -69,12 +66,17 @@ struct poolmem_tcache {
 	struct poolmem_tcache_set *set;
 	struct poolmem_cache_area *area;
 	struct poolmem_share *share;
+	struct poolmem_area_use area_use;
 	struct poolmem_arena *arena;
 	u32 ring_head;
 	enum poolmem_recall_level recall;
 	bool is_active;			/* since the idle timer last looked */
 	bool is_parked;			/* the idle timer skips it until it calls in */
+	bool was_busy;			/* recalled in mid-call: only the thread may clear stop */
+	unsigned int misses;
+	unsigned int latest_class;	/* for which it has made way; see fill.c */
 	u64 capacity_bytes;		/* of all stacks, were they full */
+	u64 depot_share;		/* its part of the depot's room */
 	struct poolmem_allowance allowance;
 	DECLARE_BITMAP(open_bins, POOLMEM_MAX_CLASS + 1);	/* the classes that have capacity */
 	struct poolmem_tcache_bin bins[POOLMEM_MAX_CLASS + 1];
@@ -95,6 +97,9 @@ int __must_check poolmem_tcache_put(struct poolmem_tcache_set *set, u32 id, u64 
 /* The rest need the client's lock. */
 
 void poolmem_tcache_destroy_all(struct poolmem_tcache_set *set);
+
+/* Is @hold the only reference to a buffer of the client's account? Its arena is locked. */
+bool poolmem_tcache_set_owns(const struct poolmem_tcache_set *set, struct poolmem_hold *hold);
 
 /*
  * For each ioctl that names a cache: finishes a pending recall and drains the

@@ -12,7 +12,6 @@ struct poolmem_settings poolmem_settings = {
 	.max_caches = 1024,
 	.max_references = 8 << 20,
 	.cache_mib = 32,
-	.cache_max_mib = 1024,
 	.depot_mib = 1024,
 	.idle_ms = 3000,
 };

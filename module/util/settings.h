@@ -14,7 +14,6 @@ struct poolmem_settings {
 	unsigned int max_caches;	/* per client */
 	unsigned int max_references;	/* per client */
 	unsigned int cache_mib;
-	unsigned int cache_max_mib;
 	unsigned int depot_mib;
 	unsigned int idle_ms;
 };

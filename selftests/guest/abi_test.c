@@ -56,6 +56,7 @@ static const struct command commands[] = {
 	COMMAND(REPORT, report, 48, NOTHING, (1U << POOLMEM_RECORD_TYPES) - 1),
 	COMMAND(LIST, report, 48, NOTHING, 0),
 	COMMAND(DRAIN, drain, 16, POOL, 0),
+	COMMAND(RESIZE, resize, 32, WRITER, 0),
 };
 
 #define for_each_command(command) \
@@ -65,6 +66,7 @@ static const struct command commands[] = {
 union argument {
 	struct poolmem_ioc_plain head;
 	struct poolmem_ioc_alloc alloc;
+	struct poolmem_ioc_resize resize;
 	struct poolmem_ioc_link link;
 	struct poolmem_ioc_transfer transfer;
 	struct poolmem_ioc_drain drain;
@@ -139,6 +141,9 @@ static union argument valid(const FIXTURE_DATA(abi) * const self, const struct c
 		argument.transfer.messages = (uintptr_t)&self->message;
 		argument.transfer.count = 1;
 		break;
+	case POOLMEM_IOC_RESIZE:
+		argument.resize.bytes = POOLMEM_PAGE_SIZE;
+		break;
 	case POOLMEM_IOC_DRAIN:
 		argument.drain.channel = self->idle_sender;
 		break;
@@ -157,6 +162,12 @@ static int client_for(const FIXTURE_DATA(abi) * const self, const struct command
 {
 	int fd;
 
+	/* A fork would share the buffer. */
+	if (command->number == POOLMEM_IOC_RESIZE) {
+		fd = bare_open();
+		bare_alloc(fd, MIB);
+		return fd;
+	}
 	if (command->number == POOLMEM_IOC_ATTACH)
 		return bare_open();
 	fd = raw(self->fd, FORK, plain);
@@ -513,6 +524,7 @@ TEST_F(abi, offsets_that_start_no_held_buffer)
 					       .count = 1)));
 		EXPECT_EQ(EINVAL, error_of(raw(fd, RETAIN, buffer, .offset = bad)));
 		EXPECT_EQ(EINVAL, error_of(raw(fd, QUERY, buffer, .offset = bad)));
+		EXPECT_EQ(EINVAL, error_of(raw(fd, RESIZE, resize, .offset = bad, .bytes = 1)));
 		EXPECT_EQ(EINVAL, error_of(raw(fd, LINK, link, .parent = run, .child = bad)));
 		ASSERT_EQ(used, bare_totals(fd).used_bytes)
 			TH_LOG("after offset %#jx", (uintmax_t)bad);

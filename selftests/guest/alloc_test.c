@@ -320,19 +320,30 @@ TEST(a_batch_that_outgrows_the_range_is_undone)
 	EXPECT_EQ(0, bare_alloc(fd, 3 * CHUNK));
 }
 
-/* Allocates, and says in which arena. */
+static void count_threads(int fd, uint32_t threads[3])
+{
+	struct poolmem_arena_record arenas[4];
+	const uint64_t length = bare(fd, REPORT, report, .types = 1U << POOLMEM_RECORD_ARENA,
+				     .records = (uintptr_t)arenas,
+				     .capacity = sizeof(arenas)).length;
+
+	require(length <= sizeof(arenas));
+	for (size_t i = 0; i < length / sizeof(*arenas); i++)
+		if (arenas[i].index != POOLMEM_ARENA_HUGE)
+			threads[arenas[i].index] = arenas[i].threads;
+}
+
+/* Allocates, and says to which arena that has bound the client; 3 if to none. */
 static uint32_t arena_of(int fd)
 {
-	const uint64_t offset = bare_alloc(fd, 64);
-	struct poolmem_chunk_record chunks[8], *chunk = chunks;
-	const uint64_t length = bare(fd, REPORT, report, .types = 1U << POOLMEM_RECORD_CHUNK,
-				     .records = (uintptr_t)chunks,
-				     .capacity = sizeof(chunks)).length;
+	uint32_t before[3] = {}, after[3] = {}, arena = 0;
 
-	require(length && length <= sizeof(chunks));
-	while (offset - chunk->offset >= CHUNK)
-		require(++chunk < chunks + length / sizeof(*chunk));
-	return chunk->arena;
+	count_threads(fd, before);
+	bare_alloc(fd, 64);
+	count_threads(fd, after);
+	while (arena < 3 && after[arena] == before[arena])
+		arena++;
+	return arena;
 }
 
 TEST(clients_bind_to_the_least_used_arena)
@@ -344,7 +355,7 @@ TEST(clients_bind_to_the_least_used_arena)
 		clients[i] = raw(pool, INVITE, invite);
 		EXPECT_EQ(i % 3, arena_of(clients[i]));
 	}
-	EXPECT_EQ(2, arena_of(clients[2]));
+	EXPECT_EQ(3, arena_of(clients[2]));
 
 	close(clients[1]);
 	close(clients[4]);
@@ -359,7 +370,8 @@ TEST(a_full_range_lets_a_client_use_another_arena)
 	const int first = bare_attach(.range = CHUNK, .arenas = 2);
 
 	EXPECT_EQ(0, arena_of(first));
-	EXPECT_EQ(0, arena_of(raw(first, INVITE, invite)));
+	EXPECT_EQ(1, arena_of(raw(first, INVITE, invite)));
+	EXPECT_EQ(1, bare_totals(first).chunks);
 }
 
 TEST(overruns_cannot_spoil_the_books)

@@ -242,15 +242,13 @@ FIXTURE_TEARDOWN(hoard)
 	knobs_restore();
 }
 
-static uint64_t most_cached(unsigned int cache_mib, unsigned int cache_max_mib,
-			    unsigned int depot_mib)
+static uint64_t most_cached(unsigned int cache_mib, unsigned int depot_mib)
 {
 	struct poolmem *pool = open_pool(.budget = 4 * GIB);
 	void *buffers[512];
 	uint64_t most = 0;
 
 	knob_set_number(MODULE_KNOB("cache_mib"), cache_mib);
-	knob_set_number(MODULE_KNOB("cache_max_mib"), cache_max_mib);
 	knob_set_number(MODULE_KNOB("depot_mib"), depot_mib);
 	for (int pass = 0; pass < 8; pass++) {
 		for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
@@ -265,11 +263,10 @@ static uint64_t most_cached(unsigned int cache_mib, unsigned int cache_max_mib,
 
 TEST_F(hoard, caches_and_depots_keep_to_their_sizes)
 {
-	EXPECT_EQ(0, most_cached(0, 0, 0));
-	EXPECT_GE(MIB, most_cached(1, 1, 0));
-	EXPECT_GE(2 * MIB, most_cached(1, 2, 0));
-	EXPECT_GE(5 * MIB, most_cached(1, 1, 4));
-	EXPECT_LT(5 * MIB, most_cached(32, 32, 32));
+	EXPECT_EQ(0, most_cached(0, 32));
+	EXPECT_GE(MIB, most_cached(1, 0));
+	EXPECT_GE(5 * MIB, most_cached(1, 4));
+	EXPECT_LT(5 * MIB, most_cached(32, 32));
 }
 
 TEST_HARNESS_MAIN

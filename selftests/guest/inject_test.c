@@ -13,7 +13,7 @@
 struct scene {
 	struct poolmem *observer;
 	int client, stranger, key, sender, receiver, cache_file;
-	uint64_t pool_id, parent, child, spare;
+	uint64_t pool_id, parent, child, spare, huge;
 	size_t cache_length;
 	int made;		/* a descriptor that the operation returned */
 };
@@ -128,6 +128,11 @@ static int try_retain(struct scene *s)
 static int try_query(struct scene *s)
 {
 	return raw(s->client, QUERY, buffer, .offset = s->child);
+}
+
+static int try_resize(struct scene *s)
+{
+	return raw(s->client, RESIZE, resize, .offset = s->huge, .bytes = MIB);
 }
 
 static int try_link(struct scene *s)
@@ -252,7 +257,7 @@ static const struct operation {
 	TRY(unreserve), TRY(watch), TRY(channel), TRY(channel_end), TRY(send), TRY(recv),
 	TRY(cache_create), TRY(cache_sync), TRY(cache_destroy), TRY(stats), TRY(trim),
 	TRY(report), TRY(list), TRY(map_pool), TRY(map_cache), TRY(read_holders), TRY(read_check),
-	TRY(close),
+	TRY(resize), TRY(close),
 };
 
 static void build(struct scene *scene, int key)
@@ -267,6 +272,7 @@ static void build(struct scene *scene, int key)
 	scene->parent = bare_alloc(client, 8 * KIB);
 	scene->child = bare_alloc(client, 8 * KIB);
 	scene->spare = bare_alloc(client, 8 * KIB);
+	scene->huge = bare_alloc(client, CHUNK + 1);
 	bare(client, LINK, link, .parent = scene->parent, .child = scene->child);
 	bare(client, RESERVE, bytes, .bytes = 1);
 	scene->cache_length = bare(client, INFO, info).cache_length;

@@ -194,7 +194,6 @@ TEST_F(wait, guarantee_does_not_pass_its_own_waiter)
 	ASSERT_TRUE(interrupt(&blocked));
 }
 
-/* Five such frames fill a chunk, which leaves a sixteenth of it over. */
 TEST(preallocated_pool_gives_back_pressure)
 {
 	struct poolmem *pool = open_pool(.budget = 48 * MIB, .flags = POOLMEM_PREALLOCATE);

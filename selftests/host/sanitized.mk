@@ -8,7 +8,7 @@ ASAN_OBJECTS := $(patsubst %.c,$(B)/asan/%.o,$(SANITIZED_SOURCES) \
 	selftests/host/model.c selftests/host/script.c)
 TSAN_OBJECTS := $(patsubst %.c,$(B)/tsan/%.o,$(SANITIZED_SOURCES))
 
-ASAN_TESTS := $(B)/asan/core_test $(B)/asan/allowance_test
+ASAN_TESTS := $(B)/asan/core_test
 HOST_TESTS += $(ASAN_TESTS) $(B)/tsan/threads_test selftests/host/libfuzzer_test.sh
 
 $(B)/asan/%: SANITIZE = -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all

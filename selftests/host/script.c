@@ -216,6 +216,31 @@ static void op_free(void)
 	*holds -= !!*holds;
 }
 
+/* Whether the pages after a buffer are free is the heap's business, so ERANGE is always allowed. */
+static void op_resize(void)
+{
+	const int index = choose_buffer(), holder = choose_holder(index);
+	struct model_buffer *buffer = &model.buffers[index];
+	const struct client *client = &clients[holder];
+	struct poolmem_ioc_resize request = { sizeof(request), 0, offset_of(index), choose_size() };
+	const uint64_t size = buffer->size;
+	int result, error;
+
+	shakily(result, ioctl(client->fd, POOLMEM_IOC_RESIZE, &request));
+	error = error_of(result);
+	require((error == EINVAL) == !buffer->holds[holder]);
+	follow_drops();
+	if (error)
+		return;
+
+	require(buffer->holds[holder] == 1 && buffer->account == client->account);
+	require(request.usable >= request.bytes && !model_is_linked(&model, index));
+	require(request.usable <= size ||
+		!model_overlaps(&model, buffer->offset + size, request.usable - size));
+	buffer->size = request.usable;
+	require(fits(client, 0));
+}
+
 static void op_retain(void)
 {
 	const int buffer = choose_buffer(), index = choose(CLIENTS);
@@ -432,6 +457,7 @@ static void op_audit(void)
 
 static void (*const operations[])(void) = {
 	op_alloc, op_free, op_link, op_send, op_alloc, op_receive, op_retain, op_alloc, op_free,
+	op_resize,
 };
 
 static void (*const rare_operations[])(void) = {
@@ -453,6 +479,8 @@ static void set_up(void)
 		     .pool_flags = choose(2) ? POOLMEM_POOL_CLASSIC : 0, .arenas = 1 + choose(3)));
 	require(!ioctl(host, POOLMEM_IOC_INFO, &info));
 	cache_length = info.cache_length;
+	/* As in a preallocated pool, but without the RAM. */
+	shim_client_of(host)->pool->heap.is_packed = !choose(3);
 
 	for (i = 0; i < CHANNELS; i++) {
 		ends[i][0] = raw(host, CHANNEL, channel, .flags = POOLMEM_END_NONBLOCK,

@@ -116,8 +116,9 @@ struct poolmem_ioc_info {
  * @pool_flags: POOLMEM_POOL_*
  * @arenas: the number of arenas; 0: twice the CPUs (one if preallocated)
  * @reserved: 0
- * @budget: in class-rounded bytes; 0: half of the RAM that the caller may use
- * @range: the offset range, at least @budget; 0: derived from @budget
+ * @budget: in class-rounded bytes; 0: half of the RAM that the caller may use,
+ *	or a quarter of the address space that RLIMIT_AS leaves it, if that is less
+ * @range: the offset range, at least @budget; 0: derived from @budget and RLIMIT_AS
  * @limit: the limit of the client's new account; 0: none
  * @guarantee: the share of the budget that is kept for that account
  *
@@ -193,9 +194,9 @@ struct poolmem_ioc_invite {
 /*
  * POOLMEM_IOC_FORK (struct poolmem_ioc_plain): take back the caller's caches,
  * and return the descriptor (O_CLOEXEC) of a client with the same rights,
- * account, label and references.
+ * account, label and references. It gets no buffer that a thread is still popping.
  *
- * EAGAIN	A thread is using its cache; try again.
+ * EAGAIN	A thread is busy in its cache, and has not named the stack; try again.
  * EMFILE	No descriptor is free.
  */
 #define POOLMEM_IOC_FORK		POOLMEM_IOC(4)
@@ -277,7 +278,7 @@ struct poolmem_ioc_free {
  * references, cached buffers and reserved bytes. No ALLOC may be running on the
  * client: it would lose its buffers too, and might go on clearing them.
  *
- * EAGAIN	A thread is using its cache; try again.
+ * EAGAIN	As for POOLMEM_IOC_FORK.
  */
 #define POOLMEM_IOC_FREE_ALL		POOLMEM_IOC(7)
 
@@ -303,6 +304,31 @@ struct poolmem_ioc_buffer {
 
 #define POOLMEM_IOC_RETAIN		POOLMEM_IOC(8)
 #define POOLMEM_IOC_QUERY		POOLMEM_IOC(9)
+
+/**
+ * struct poolmem_ioc_resize - POOLMEM_IOC_RESIZE: grow or shrink a buffer where it is
+ * @size: sizeof(struct poolmem_ioc_resize)
+ * @flags: 0
+ * @offset: a buffer that the client holds
+ * @bytes: the size wanted
+ * @usable: out: the new size: @bytes, rounded up to a class of whole pages
+ *
+ * It never waits for room.
+ *
+ * EINVAL	@bytes is 0, or the client holds no buffer that starts at @offset.
+ * EBUSY	The buffer has another reference or a link, or another account pays for it.
+ * ERANGE	The buffer shares its pages with others, or those after it are not free.
+ * ENOMEM	The budget or an account's limit is exhausted.
+ */
+struct poolmem_ioc_resize {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 offset;
+	__aligned_u64 bytes;
+	__aligned_u64 usable;
+};
+
+#define POOLMEM_IOC_RESIZE		POOLMEM_IOC(26)
 
 /**
  * struct poolmem_ioc_link - POOLMEM_IOC_LINK: make @parent hold @child until it is freed
@@ -497,12 +523,17 @@ struct poolmem_ioc_drain {
 #define POOLMEM_RING_ENTRIES		256
 #define POOLMEM_STACKS			256
 
+/* What a thread is doing in its cache. It adds the index of the stack. */
+#define POOLMEM_BUSY_POP		(1 * POOLMEM_STACKS)
+#define POOLMEM_BUSY_PUSH		(2 * POOLMEM_STACKS)
+
 /**
  * struct poolmem_stack - the cached buffers of one class: entries [@bottom, @top)
  * @top: the thread moves it between @bottom and @limit
  * @bottom: the thread may pop while @top is above it
  * @limit: the thread may push while @top is below it. The kernel sets both, and
- *	closes the stack with them while it wants it.
+ *	closes the stack with them while it wants it. It may move the stack during a
+ *	command that names the cache, or while it is closed.
  * @used: the thread sets it when it pops, and the idle timer clears it
  */
 struct poolmem_stack {
@@ -514,7 +545,8 @@ struct poolmem_stack {
 
 /**
  * struct poolmem_cache_area - the memory that one thread shares with the kernel
- * @busy: set by the thread while it uses a stack
+ * @busy: set by the thread while it uses a stack. If it names the stack, a recall
+ *	leaves the thread one buffer at most; with any other value, all that it has.
  * @stop: set by the kernel while it has closed the stacks
  * @ring_wake: set by the kernel when it wants to hear of each ring entry
  * @ring_tail: the number of entries that the thread has put on the ring
@@ -526,8 +558,9 @@ struct poolmem_stack {
  *
  * To use a stack:
  *
- *	busy = 1; compiler barrier;
- *	load_acquire(bottom or limit), then top; pop or push if they allow it;
+ *	busy = POOLMEM_BUSY_POP or _PUSH + class; compiler barrier;
+ *	load_acquire(bottom or limit), then top; if they allow it,
+ *	read or write the entry, and store_release(top);
  *	store_release(busy, 0); compiler barrier; if (stop) CACHE_SYNC;
  *
  * Push only buffers that the client allocated and never shared. To use the ring:
@@ -963,6 +996,8 @@ struct poolmem_chunk_record {
  * @record: the header
  * @offset: where it starts
  * @bytes: its size
+ *
+ * A preallocated pool has none: there, such buffers lie in its chunks.
  */
 struct poolmem_huge_record {
 	struct poolmem_record record;

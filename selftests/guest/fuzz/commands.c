@@ -120,6 +120,12 @@ static void build_buffer(struct call *call)
 	call->arg->buffer.offset = some_offset(call->client);
 }
 
+static void build_resize(struct call *call)
+{
+	call->arg->resize.offset = some_offset(call->client);
+	call->arg->resize.bytes = some_size();
+}
+
 static void build_link(struct call *call)
 {
 	call->arg->link.parent = some_offset(call->client);
@@ -364,6 +370,7 @@ static const struct command {
 		EBADF, EISDIR, ENODEV, ENOENT, EPERM, EOVERFLOW, EOPNOTSUPP),
 	COMMAND(LIST, report, 2, build_list, learn_report, EOVERFLOW),
 	COMMAND(DRAIN, drain, 8, build_drain, NULL, EBADF, EXDEV, EAGAIN, EPIPE, ETIMEDOUT),
+	COMMAND(RESIZE, resize, 40, build_resize, NULL, EBUSY, ERANGE),
 };
 
 const char *command_name(unsigned int number)

@@ -20,7 +20,7 @@
 
 #define COUNT_OF(array)	(sizeof(array) / sizeof((array)[0]))
 
-#define COMMANDS	(_IOC_NR(POOLMEM_IOC_DRAIN) + 1)
+#define COMMANDS	(_IOC_NR(POOLMEM_IOC_RESIZE) + 1)
 #define KEPT_POOLS	2	/* last a round; the pool of one more key comes and goes */
 #define KEYS		(KEPT_POOLS + 1)
 #define CLIENTS		3	/* of a worker, as are the next two */
@@ -92,6 +92,7 @@ union argument {
 	struct poolmem_ioc_channel channel;
 	struct poolmem_ioc_transfer transfer;
 	struct poolmem_ioc_drain drain;
+	struct poolmem_ioc_resize resize;
 	struct poolmem_ioc_cache cache;
 	struct poolmem_ioc_stats stats;
 	struct poolmem_ioc_trim trim;

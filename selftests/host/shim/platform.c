@@ -151,6 +151,11 @@ int poolmem_payers_visit(struct poolmem_backing *backing, poolmem_payer_fn *visi
 	return 0;
 }
 
+u64 poolmem_system_address_space(void)
+{
+	return U64_MAX;
+}
+
 u32 poolmem_system_user(void)
 {
 	return 0;
@@ -218,7 +223,7 @@ void poolmem_key_describe(const struct poolmem_key *key, struct poolmem_pool_rec
 	strscpy(record->path, "(hosted)", sizeof(record->path));
 }
 
-struct poolmem_share *poolmem_share_create(size_t length, void **memory)
+struct poolmem_share *poolmem_share_create(size_t length, size_t head, void **memory)
 {
 	struct poolmem_share *share = kzalloc(sizeof(*share), GFP_KERNEL);
 
@@ -229,6 +234,12 @@ struct poolmem_share *poolmem_share_create(size_t length, void **memory)
 	}
 	*share = (struct poolmem_share){ memset(*memory, 0, length), length, 1 };
 	return share;
+}
+
+void *poolmem_share_reach(struct poolmem_share *share, size_t offset)
+{
+	assert(offset < share->length);
+	return (char *)share->memory + offset;
 }
 
 void poolmem_share_put(struct poolmem_share *share)

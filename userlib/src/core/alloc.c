@@ -14,11 +14,6 @@
 
 static const struct poolmem_alloc_options default_options;
 
-static unsigned int class_of(const struct poolmem *pool, uint64_t size)
-{
-	return size <= POOLMEM_CHUNK_SIZE ? pool->class_of[pm_size_cell(size)] : PM_HUGE;
-}
-
 /* Sets a new buffer's state. If a fork ran since @epoch, the child may hold the buffer too. */
 static void *adopt(struct poolmem *pool, uintptr_t offset, unsigned int class, unsigned int epoch)
 {
@@ -77,7 +72,7 @@ static void *alloc_from_kernel(struct poolmem *pool, struct pm_cache *cache,
 
 	if (ask_kernel(pool, cache, request))
 		return NULL;
-	return adopt(pool, request->offset, class_of(pool, request->usable), epoch);
+	return adopt(pool, request->offset, pm_class_of(pool, request->usable), epoch);
 }
 
 static void *alloc_from_cache(struct poolmem *pool, struct pm_cache *cache, size_t size,
@@ -87,14 +82,10 @@ static void *alloc_from_cache(struct poolmem *pool, struct pm_cache *cache, size
 		.flags = POOLMEM_ALLOC_REFILL, .bytes = size, .timeout_ms = timeout_ms,
 	};
 	uintptr_t offset;
-	bool hit, must_sync;
 
-	pm_stacks_enter(cache->area);
-	hit = pm_stacks_pop(pool, cache->area, class_of(pool, size), &offset);
-	must_sync = pm_stacks_leave(cache->area);
-	if (!hit)
+	if (!pm_stacks_pop(pool, cache->area, pm_class_of(pool, size), &offset))
 		return alloc_from_kernel(pool, cache, &request);
-	if (must_sync)
+	if (pm_stacks_want_sync(cache->area))
 		pm_cache_sync(pool);
 	return pool->base + offset;
 }
@@ -132,7 +123,7 @@ static int take_batch(struct poolmem *pool, size_t size, void **buffers, size_t 
 	request.offsets = (uintptr_t)offsets;
 	ret = ask_kernel(pool, pm_cache_use(pool), &request);
 	for (i = 0; !ret && i < count; i++)
-		buffers[i] = adopt(pool, offsets[i], class_of(pool, request.usable), epoch);
+		buffers[i] = adopt(pool, offsets[i], pm_class_of(pool, request.usable), epoch);
 	free(offsets);
 	return ret;
 }

@@ -8,6 +8,7 @@
 
 #include "cache.h"
 #include "client.h"
+#include "fork.h"
 #include "thread_exit.h"
 
 #define CALLS_BETWEEN_RETRIES	4096
@@ -209,6 +210,8 @@ void pm_cache_sync(const struct poolmem *pool)
 	const int saved_errno = errno;
 
 	pm_ioctl(pool->fd, CACHE_SYNC, &request);
+	/* A fork's child does not inherit a buffer that this thread was popping. */
+	pm_fork_wait();
 	errno = saved_errno;
 }
 

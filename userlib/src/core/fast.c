@@ -28,12 +28,9 @@ alloc_from(struct poolmem *pool, size_t size, struct poolmem_cache_area *area)
 		return pm_alloc_slowly(pool, size, NULL);
 
 	class = pool->class_of[pm_size_cell(size)];
-	pm_stacks_enter(area);
-	if (unlikely(!pm_stacks_pop(pool, area, class, &offset))) {
-		pm_stacks_leave(area);
+	if (unlikely(!pm_stacks_pop(pool, area, class, &offset)))
 		return pm_alloc_slowly(pool, size, NULL);
-	}
-	if (unlikely(pm_stacks_leave(area)))
+	if (unlikely(pm_stacks_want_sync(area)))
 		return sync_after_alloc(pool, pool->base + offset);
 	return pool->base + offset;
 }
@@ -43,15 +40,9 @@ free_to(struct poolmem *pool, void *buffer, struct poolmem_cache_area *area)
 {
 	const uintptr_t offset = pm_offset(pool, buffer);
 
-	if (unlikely(!pm_is_covered(pool, offset)))
+	if (unlikely(!pm_is_covered(pool, offset) || !pm_stacks_push(pool, area, offset)))
 		return pm_free_slowly(pool, buffer);
-
-	pm_stacks_enter(area);
-	if (unlikely(!pm_stacks_push(pool, area, offset))) {
-		pm_stacks_leave(area);
-		return pm_free_slowly(pool, buffer);
-	}
-	if (unlikely(pm_stacks_leave(area)))
+	if (unlikely(pm_stacks_want_sync(area)))
 		return sync_after_free(pool);
 	return 0;
 }

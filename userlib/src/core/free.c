@@ -10,13 +10,11 @@
 
 static bool free_to_stack(struct poolmem *pool, const struct pm_cache *cache, uintptr_t offset)
 {
-	bool hit;
-
-	pm_stacks_enter(cache->area);
-	hit = pm_stacks_push(pool, cache->area, offset);
-	if (pm_stacks_leave(cache->area))
+	if (!pm_stacks_push(pool, cache->area, offset))
+		return false;
+	if (pm_stacks_want_sync(cache->area))
 		pm_cache_sync(pool);
-	return hit;
+	return true;
 }
 
 int pm_free_slowly(struct poolmem *pool, void *buffer)

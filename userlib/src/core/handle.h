@@ -25,7 +25,6 @@
 struct poolmem {
 	char *base;
 	uint8_t *states;		/* see states.h */
-	uintptr_t states_size;
 	uintptr_t covered;		/* how many 16-byte slots, from offset 0, have a state */
 	uint8_t class_of[PM_SIZE_CELLS];
 

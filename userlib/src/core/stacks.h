@@ -7,37 +7,46 @@
 #include "cache.h"
 #include "states.h"
 
-static inline void pm_stacks_enter(struct poolmem_cache_area *area)
+/* @action tells a recall which entry to leave, should the thread stop before it is done. */
+static inline void pm_stacks_enter(struct poolmem_cache_area *area, uint32_t action)
 {
-	store_relaxed(&area->busy, 1);
+	store_relaxed(&area->busy, action);
 	compiler_barrier();
 }
 
-/* Returns whether the kernel wants a CACHE_SYNC. After a miss, the next ioctl serves as one. */
-static inline bool pm_stacks_leave(struct poolmem_cache_area *area)
+static inline void pm_stacks_leave(struct poolmem_cache_area *area)
 {
 	store_release(&area->busy, 0);
 	compiler_barrier();
+}
+
+/* Ask after each pop or push that worked. After a miss, the next ioctl serves as the sync. */
+static inline bool pm_stacks_want_sync(const struct poolmem_cache_area *area)
+{
 	return load_relaxed(&area->stop);
 }
 
-/* Pop and push may only be called between pm_stacks_enter() and pm_stacks_leave(). */
+/* Both store the top last: a recall that sees it moved takes the state to be set. */
 
 static inline bool pm_stacks_pop(const struct poolmem *pool, struct poolmem_cache_area *area,
 				 size_t class, uintptr_t *offset)
 {
 	struct poolmem_stack *stack = &area->stacks[class];
-	const uint32_t bottom = load_acquire(&stack->bottom);
-	const uint32_t top = load_relaxed(&stack->top);
+	uint32_t bottom, top;
 
-	if (unlikely(top <= bottom))
+	pm_stacks_enter(area, POOLMEM_BUSY_POP + class);
+	bottom = load_acquire(&stack->bottom);
+	top = load_relaxed(&stack->top);
+	if (unlikely(top <= bottom)) {
+		pm_stacks_leave(area);
 		return false;
+	}
 
-	/* With the state stored last, the compiler need not spill a register on the fast path. */
-	*offset = area->entries[top - 1];
-	store_relaxed(&stack->top, top - 1);
+	*offset = area->entries[--top];
 	store_relaxed(&stack->used, 1);
 	store_relaxed(pm_state(pool, *offset), class);
+	store_release(&stack->top, top);
+	pm_stacks_leave(area);
 	return true;
 }
 
@@ -49,16 +58,22 @@ static inline bool pm_stacks_push(const struct poolmem *pool, struct poolmem_cac
 				  uintptr_t offset)
 {
 	uint8_t *state = pm_state(pool, offset);
-	struct poolmem_stack *stack = &area->stacks[load_relaxed(state)];
-	const uint32_t limit = load_acquire(&stack->limit);
-	const uint32_t top = load_relaxed(&stack->top);
+	const size_t class = load_relaxed(state);
+	struct poolmem_stack *stack = &area->stacks[class];
+	uint32_t limit, top;
 
-	if (unlikely(top >= limit))
+	pm_stacks_enter(area, POOLMEM_BUSY_PUSH + class);
+	limit = load_acquire(&stack->limit);
+	top = load_relaxed(&stack->top);
+	if (unlikely(top >= limit)) {
+		pm_stacks_leave(area);
 		return false;
+	}
 
 	store_relaxed(state, PM_NOT_HELD);
 	store_relaxed(&area->entries[top], offset);
-	store_relaxed(&stack->top, top + 1);
+	store_release(&stack->top, top + 1);
+	pm_stacks_leave(area);
 	return true;
 }
 

@@ -10,48 +10,44 @@
 
 #define FIRST_COVER	(4 * POOLMEM_CHUNK_SIZE / POOLMEM_MIN_ALIGNMENT)
 
-static size_t table_size(const struct poolmem *pool)
+/* The whole pages that hold the dense states of the first @slots. */
+static size_t dense_size(uintptr_t slots)
 {
-	return PM_STATES_SKEW + pool->states_size;
+	return roundup(slots / PM_DENSITY, (size_t)getpagesize());
+}
+
+static size_t table_size(uintptr_t slots)
+{
+	return dense_size(slots) + PM_STATES_SKEW + slots;
+}
+
+static void *table_start(const struct poolmem *pool, uintptr_t slots)
+{
+	return pool->states - PM_STATES_SKEW - dense_size(slots);
 }
 
 /* Inaccessible until it is needed, so that neither mlockall() nor strict overcommit pays for it. */
 int pm_states_init(struct poolmem *pool)
 {
-	void *states;
+	const uintptr_t slots = pm_slot(pool->length);
+	uint8_t *table = mmap(NULL, table_size(slots), PROT_NONE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-	for (pool->states_size = 1; pool->states_size < pm_slot(pool->length);)
-		pool->states_size *= 2;
-
-	states = mmap(NULL, table_size(pool), PROT_NONE,
-		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (states == MAP_FAILED)
+	if (table == MAP_FAILED)
 		return -1;
 
-	madvise(states, table_size(pool), MADV_NOHUGEPAGE);
-	madvise(states, table_size(pool), MADV_DONTDUMP);
-	pool->states = states;
+	madvise(table, table_size(slots), MADV_NOHUGEPAGE);
+	madvise(table, table_size(slots), MADV_DONTDUMP);
+	pool->states = table + dense_size(slots) + PM_STATES_SKEW;
 	return 0;
 }
 
 void pm_states_destroy(struct poolmem *pool)
 {
+	const uintptr_t slots = pm_slot(pool->length);
+
 	if (pool->states)
-		munmap(pool->states, table_size(pool));
-}
-
-/* The table has one part for each alignment, and each part is half as long as the previous. */
-static bool make_accessible(const struct poolmem *pool, uintptr_t slots)
-{
-	const uintptr_t page = getpagesize();
-	uintptr_t start;
-
-	for (start = pool->states_size / 2; start >= page; start /= 2) {
-		slots = howmany(slots, 2);
-		if (mprotect(pool->states + start, PM_STATES_SKEW + slots, PROT_READ | PROT_WRITE))
-			return false;
-	}
-	return !mprotect(pool->states, PM_STATES_SKEW + page, PROT_READ | PROT_WRITE);
+		munmap(table_start(pool, slots), table_size(slots));
 }
 
 /*
@@ -69,7 +65,7 @@ bool pm_states_cover(struct poolmem *pool, uint64_t extent)
 	pm_lock_enter();
 	if (needed > pool->covered && !pool->cannot_cover) {
 		slots = MIN(MAX(needed + needed / 2, FIRST_COVER), pm_slot(pool->length));
-		if (make_accessible(pool, slots))
+		if (!mprotect(table_start(pool, slots), table_size(slots), PROT_READ | PROT_WRITE))
 			store_release(&pool->covered, slots);
 		else
 			pool->cannot_cover = true;
@@ -145,6 +141,16 @@ unsigned int pm_states_lose(struct poolmem *pool, uintptr_t offset)
 unsigned int pm_states_forget(struct poolmem *pool, uintptr_t offset)
 {
 	return update(pool, offset, none);
+}
+
+void pm_states_set_class(struct poolmem *pool, uintptr_t offset, unsigned int class)
+{
+	uint8_t state = pm_states_get(pool, offset);
+
+	/* If this fails, a fork has shared the buffer meanwhile. */
+	if (pm_is_exclusive(state))
+		__atomic_compare_exchange_n(pm_state(pool, offset), &state, class, false,
+					    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
 int pm_states_change_all(struct poolmem *pool,

@@ -5,9 +5,10 @@
 /*
  * What this process knows of each buffer, in one byte.
  *
- * The table has a byte for every 16-byte slot, but ordered by the slots'
- * alignment first and their offset second. Large buffers are well aligned, so
- * their states lie close together, and most of the table is never touched.
+ * The table has a byte for every 16-byte slot, except those that are aligned to 1 KiB, as all
+ * large buffers are. Those have a denser part of their own, so most of the table is never
+ * touched. In both parts a cache line covers no more than one page of the pool: threads that
+ * take their buffers from different pages do not slow each other down.
  */
 
 #include "handle.h"
@@ -15,11 +16,15 @@
 #pragma GCC visibility push(hidden)
 
 /*
- * The table starts this far into its first page. Otherwise the first buffers and their states
+ * The two parts meet this far into a page. Otherwise the first buffers and their states
  * would have the same low address bits, which CPUs mistake for a dependency (4K aliasing).
  * That slows the fast path by a fifth.
  */
-#define PM_STATES_SKEW	1000
+#define PM_STATES_SKEW	1024
+
+/* In slots: the alignment that the dense part is for, and how many share a byte there. */
+#define PM_DENSE_ALIGNMENT	64
+#define PM_DENSITY		8
 
 enum {
 	PM_NOT_HELD,		/* free, cached or someone else's */
@@ -34,6 +39,12 @@ static inline bool pm_is_exclusive(unsigned int state)
 	return state != PM_NOT_HELD && state <= PM_HUGE;
 }
 
+/* The state of a new buffer of @size. */
+static inline unsigned int pm_class_of(const struct poolmem *pool, uint64_t size)
+{
+	return size <= POOLMEM_CHUNK_SIZE ? pool->class_of[pm_size_cell(size)] : PM_HUGE;
+}
+
 /* A rotation, not a shift: a misaligned offset then gives a slot beyond any pool's end. */
 static inline uintptr_t pm_slot(uintptr_t offset)
 {
@@ -45,12 +56,15 @@ static inline bool pm_is_covered(const struct poolmem *pool, uintptr_t offset)
 	return pm_slot(offset) < load_acquire(&pool->covered);
 }
 
-/* The offset must be covered. The slot's trailing zeros select the part of the table. */
+/* The offset must be covered. The dense part runs backward from where the other starts. */
 static inline uint8_t *pm_state(const struct poolmem *pool, uintptr_t offset)
 {
-	const uintptr_t marked = pm_slot(offset) | pool->states_size;
+	const uintptr_t slot = pm_slot(offset);
+	uintptr_t dense = ~(slot / PM_DENSITY);
 
-	return &pool->states[PM_STATES_SKEW + (marked >> 1 >> __builtin_ctzl(marked))];
+	/* Computed either way, so that the choice is no branch: with mixed sizes it is random. */
+	__asm__("" : "+r"(dense));
+	return &pool->states[(intptr_t)(slot % PM_DENSE_ALIGNMENT ? slot : dense)];
 }
 
 int pm_states_init(struct poolmem *pool);
@@ -65,6 +79,9 @@ unsigned int pm_states_share(struct poolmem *pool, uintptr_t offset);
 unsigned int pm_states_gain(struct poolmem *pool, uintptr_t offset);
 unsigned int pm_states_lose(struct poolmem *pool, uintptr_t offset);
 unsigned int pm_states_forget(struct poolmem *pool, uintptr_t offset);
+
+/* For a buffer that has changed its size. Only an exclusive one has a class in its state. */
+void pm_states_set_class(struct poolmem *pool, uintptr_t offset, unsigned int class);
 
 /* Applies one of the above to every buffer that the kernel says the client holds. */
 int pm_states_change_all(struct poolmem *pool,
