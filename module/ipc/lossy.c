@@ -99,7 +99,8 @@ static bool would_be_freed(struct trial *trial, const struct poolmem_buffer *buf
 {
 	poolmem_batch_step(&trial->batch);
 	poolmem_batch_lock(&trial->batch, buffer->span->arena);
-	return xa_to_value(xa_load(&trial->lost, index_of(buffer))) == buffer->refs;
+	return xa_to_value(xa_load(&trial->lost, index_of(buffer))) ==
+	       buffer->refs - buffer->is_held_back;
 }
 
 static int try_put(struct trial *trial, const struct poolmem_buffer *buffer)
