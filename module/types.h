@@ -11,7 +11,7 @@
  * chunk	A region whose pages are managed by a buddy tree.
  * span		Adjacent pages cut into slots: a slab, or a run with one slot.
  * arena	A lock, with the chunks, spans and buffer records that it guards.
- * packed	A heap whose runs may cross from one chunk into the next.
+ * packed	A heap that places runs across the ends of its chunks.
  * buffer	A slot that is in use, with a reference count.
  * holder	What keeps buffers alive: a client or a channel.
  * hold		One holder's references to one buffer.

@@ -2,8 +2,8 @@
 /*
  * Runs of adjacent pages.
  *
- * A run lies in one chunk, except in a packed heap. There it may go on into the
- * following chunks, so that no size leaves the end of every chunk unused.
+ * A run starts out in one chunk, but may grow into the following ones. A packed heap
+ * also places runs across chunks, so that no size leaves the end of each one unused.
  */
 
 #include "heap/run.h"
@@ -13,6 +13,14 @@
 static struct poolmem_region *region_of(const struct poolmem_arena *arena, unsigned int page)
 {
 	return poolmem_space_find(&arena->heap->space, (u64)page * POOLMEM_PAGE_SIZE);
+}
+
+/* NULL if the region is another arena's, or no chunk. Either may change at any time. */
+static struct poolmem_chunk *own_chunk(const struct poolmem_arena *arena, unsigned int page)
+{
+	const struct poolmem_region *region = region_of(arena, page);
+
+	return region && READ_ONCE(region->arena) == arena ? region->chunk : NULL;
 }
 
 static unsigned int chunk_start(unsigned int page)
@@ -50,10 +58,10 @@ static int make_chunks(struct poolmem_arena *arena, unsigned int first, unsigned
 	unsigned int page;
 
 	for (page = chunk_start(first); page < first + pages; page += POOLMEM_CHUNK_PAGES) {
-		const struct poolmem_region *region = region_of(arena, page);
-		struct poolmem_chunk *chunk = region ? region->chunk : NULL;
+		struct poolmem_chunk *chunk =
+			own_chunk(arena, page) ?:
+			poolmem_chunk_create(arena, page / POOLMEM_CHUNK_PAGES);
 
-		chunk = chunk ?: poolmem_chunk_create(arena, page / POOLMEM_CHUNK_PAGES);
 		if (IS_ERR(chunk))
 			return PTR_ERR(chunk);
 		cond_resched();
@@ -65,17 +73,18 @@ static int make_chunks(struct poolmem_arena *arena, unsigned int first, unsigned
 static unsigned int free_from(const struct poolmem_arena *arena, unsigned int page)
 {
 	const struct poolmem_region *region = region_of(arena, page);
+	const struct poolmem_chunk *chunk = own_chunk(arena, page);
 	const unsigned int within = page % POOLMEM_CHUNK_PAGES;
 
 	if (page / POOLMEM_CHUNK_PAGES >= arena->heap->space.count ||
 	    (region && poolmem_space_is_isolated(&arena->heap->space, region)))
 		return 0;
-	if (!region || !region->chunk)
-		return POOLMEM_CHUNK_PAGES - within;
-	return find_next_bit(region->chunk->buddy.used, POOLMEM_CHUNK_PAGES, within) - within;
+	if (chunk)
+		return find_next_bit(chunk->buddy.used, POOLMEM_CHUNK_PAGES, within) - within;
+	return region && READ_ONCE(region->arena) ? 0 : POOLMEM_CHUNK_PAGES - within;
 }
 
-/* The page after the last that is in use in the region which starts at @page. */
+/* In a packed heap: the page after the last one in use in the region that starts at @page. */
 static unsigned int free_tail(const struct poolmem_arena *arena, unsigned int page)
 {
 	const struct poolmem_region *region = region_of(arena, page);
@@ -164,8 +173,7 @@ int poolmem_run_resize(struct poolmem_arena *arena, unsigned int first, unsigned
 	const unsigned int end = first + new_pages;
 	unsigned int page, free;
 
-	if (first % alignment_of(arena->heap, new_pages, 1) ||
-	    (!arena->heap->is_packed && pages_in_chunk(first, end) < new_pages))
+	if (first % alignment_of(arena->heap, new_pages, 1))
 		return -ERANGE;
 
 	for (page = first + pages; page < end; page += free) {

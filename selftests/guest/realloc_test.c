@@ -52,6 +52,18 @@ TEST_F(resize, a_run_grows_in_place_and_is_cached_at_its_new_size)
 	EXPECT_EQ(buffer, poolmem_alloc(self->pool, 8 * MIB));
 }
 
+TEST_F(resize, a_run_grows_past_its_chunk)
+{
+	char *buffer;
+
+	must_alloc(self->pool, MIB);
+	buffer = must_alloc(self->pool, MIB);
+	ASSERT_EQ(buffer, poolmem_realloc(self->pool, buffer, 40 * MIB));
+	EXPECT_TRUE(books_are_right(self->pool));
+	EXPECT_EQ(0, poolmem_free(self->pool, buffer));
+	EXPECT_EQ(MIB, stats_of(self->pool).used_bytes);
+}
+
 TEST_F(resize, shrinking_stays_in_place_and_gives_the_rest_back)
 {
 	char *buffer = must_alloc(self->pool, 64 * MIB);
