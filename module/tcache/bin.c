@@ -10,6 +10,7 @@
 #include "tcache/stack.h"
 
 #define BURST_STREAK	4
+#define SHORT_STACK	16
 
 /* The stack was empty (@direction 1) or full (-1). */
 static void note_miss(struct poolmem_batch *batch, struct poolmem_tcache *cache, unsigned int class,
@@ -25,13 +26,17 @@ static void note_miss(struct poolmem_batch *batch, struct poolmem_tcache *cache,
 		poolmem_sizing_note_miss(batch, cache, class);
 }
 
-/* Half a stack leaves room for both allocations and frees. A burst of one kind moves it all. */
+/*
+ * Half a stack leaves room for both allocations and frees, and a burst of one kind moves it
+ * all. A short stack that misses both ways moves little, or it would soon miss the other way.
+ */
 static unsigned int transfer_count(const struct poolmem_tcache *cache, unsigned int class)
 {
 	const struct poolmem_tcache_bin *bin = &cache->bins[class];
 
-	if (abs(bin->streak) == BURST_STREAK &&
-	    bin->capacity == poolmem_area_max_entries(poolmem_stack_class(cache, class)))
+	if (abs(bin->streak) < BURST_STREAK)
+		return DIV_ROUND_UP(bin->capacity, bin->capacity > SHORT_STACK ? 2 : 8);
+	if (bin->capacity == poolmem_area_max_entries(poolmem_stack_class(cache, class)))
 		return bin->capacity;
 	return DIV_ROUND_UP(bin->capacity, 2);
 }
