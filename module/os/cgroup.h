@@ -33,10 +33,25 @@ static inline u64 poolmem_cgroup_inode(struct mem_cgroup *memcg)
 	return memcg ? cgroup_ino(memcg->css.cgroup) : 0;
 }
 #else
-#define poolmem_cgroup_current()	((struct mem_cgroup *)NULL)
-#define poolmem_cgroup_index(memcg)	0U
-#define poolmem_cgroup_serial(memcg)	1UL
-#define poolmem_cgroup_inode(memcg)	0ULL
+static inline struct mem_cgroup *poolmem_cgroup_current(void)
+{
+	return NULL;
+}
+
+static inline unsigned int poolmem_cgroup_index(const struct mem_cgroup *memcg)
+{
+	return 0;
+}
+
+static inline unsigned long poolmem_cgroup_serial(const struct mem_cgroup *memcg)
+{
+	return 1;
+}
+
+static inline u64 poolmem_cgroup_inode(struct mem_cgroup *memcg)
+{
+	return 0;
+}
 #endif
 
 /* mem_cgroup_is_root() needs a symbol that older kernels do not export. */

@@ -8,7 +8,19 @@
 
 #define MOST_OF_IT	(48 * MIB)
 
-CGROUP_FIXTURE(cgroup, 64 * MIB);
+FIXTURE(cgroup) {
+};
+
+FIXTURE_SETUP(cgroup)
+{
+	if (!make_cgroups(64 * MIB))
+		SKIP(return, "this makes cgroups");
+}
+
+FIXTURE_TEARDOWN_PARENT(cgroup)
+{
+	EXPECT_TRUE(remove_cgroups());
+}
 
 static pid_t fork_into_cgroup(void)
 {

@@ -142,7 +142,19 @@ static bool one_ends_well(void)
 	return wait(&status) > 0 && !status;
 }
 
-CGROUP_FIXTURE(churn, BUDGET * 3 / 2);
+FIXTURE(churn) {
+};
+
+FIXTURE_SETUP(churn)
+{
+	if (!make_cgroups(BUDGET * 3 / 2))
+		SKIP(return, "this makes cgroups");
+}
+
+FIXTURE_TEARDOWN_PARENT(churn)
+{
+	EXPECT_TRUE(remove_cgroups());
+}
 
 TEST_F_TIMEOUT(churn, within_the_budget_nobody_is_killed_or_refused, 280)
 {

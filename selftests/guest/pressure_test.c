@@ -120,7 +120,19 @@ TEST_F_TIMEOUT(pressure, shortage_trims_and_a_full_page_cache_does_not, 200)
 	EXPECT_TRUE(has_pattern(stragglers[0], 64 * KIB, burst));
 }
 
-CGROUP_FIXTURE(limit, 32 * MIB);
+FIXTURE(limit) {
+};
+
+FIXTURE_SETUP(limit)
+{
+	if (!make_cgroups(32 * MIB))
+		SKIP(return, "this makes cgroups");
+}
+
+FIXTURE_TEARDOWN_PARENT(limit)
+{
+	EXPECT_TRUE(remove_cgroups());
+}
 
 TEST_F(limit, a_full_page_cache_trims_nothing)
 {

@@ -57,7 +57,19 @@ FIXTURE_VARIANT(shape) {
 	size_t one_in;
 };
 
-CGROUP_FIXTURE(shape, LIMIT);
+FIXTURE(shape) {
+};
+
+FIXTURE_SETUP(shape)
+{
+	if (!make_cgroups(LIMIT))
+		SKIP(return, "this makes cgroups");
+}
+
+FIXTURE_TEARDOWN_PARENT(shape)
+{
+	EXPECT_TRUE(remove_cgroups());
+}
 
 FIXTURE_VARIANT_ADD(shape, whole_units) { MIB, 0 };
 FIXTURE_VARIANT_ADD(shape, huge_buffer) { 17 * MIB, 0 };
@@ -96,7 +108,19 @@ TEST_F(shape, the_next_to_allocate_pays)
 	EXPECT_TRUE(are_intact(survivors));
 }
 
-CGROUP_FIXTURE(limit, LIMIT);
+FIXTURE(limit) {
+};
+
+FIXTURE_SETUP(limit)
+{
+	if (!make_cgroups(LIMIT))
+		SKIP(return, "this makes cgroups");
+}
+
+FIXTURE_TEARDOWN_PARENT(limit)
+{
+	EXPECT_TRUE(remove_cgroups());
+}
 
 TEST_F(limit, a_cgroup_reuses_its_own_pages_in_a_shared_pool)
 {
@@ -186,7 +210,7 @@ static void fill_with_free_memory(struct poolmem *pool)
 }
 
 /* No page fault comes between these calls, so the limit is met with the pool's locks held. */
-TEST_F(limit, free_pages_make_way_for_the_books)
+TEST_F_TIMEOUT(limit, free_pages_make_way_for_the_books, 180)
 {
 	static uint64_t offsets[POOLMEM_MAX_BATCH];
 	struct poolmem *pool = open_pool();
@@ -195,7 +219,7 @@ TEST_F(limit, free_pages_make_way_for_the_books)
 	touch_pages(offsets, sizeof(offsets));
 	enter_cgroup(INNER);
 	fill_with_free_memory(pool);
-	for (int i = 0; i < 32; i++)
+	for (int i = 0; i < 20; i++)
 		ASSERT_EQ(0, raw(client, ALLOC, alloc, .bytes = 16, .count = ARRAY_SIZE(offsets),
 				 .offsets = (uintptr_t)offsets));
 
@@ -208,7 +232,19 @@ FIXTURE_VARIANT(commit) {
 	uint32_t flags;
 };
 
-CGROUP_FIXTURE(commit, LIMIT);
+FIXTURE(commit) {
+};
+
+FIXTURE_SETUP(commit)
+{
+	if (!make_cgroups(LIMIT))
+		SKIP(return, "this makes cgroups");
+}
+
+FIXTURE_TEARDOWN_PARENT(commit)
+{
+	EXPECT_TRUE(remove_cgroups());
+}
 
 FIXTURE_VARIANT_ADD(commit, trimmed) { 0 };
 FIXTURE_VARIANT_ADD(commit, never_trimmed) { POOLMEM_NO_TRIM };

@@ -21,43 +21,25 @@ static inline int set_cgroup_bytes(const char *file, uint64_t bytes)
 	return write_text(text, "%s", file);
 }
 
-/* Returns whether the memory controller was on already. */
+/* For a fixture's setup. The memory controller stays on: this is the throw-away guest. */
 static inline bool make_cgroups(uint64_t limit)
 {
-	const bool was_on = strstr(read_text(ROOT_CGROUP "/cgroup.subtree_control"), "memory");
+	if (!in_test_vm())
+		return false;
 
 	require(!write_text("+memory", ROOT_CGROUP "/cgroup.subtree_control"));
 	require(!mkdir(OUTER, 0755) && !write_text("+memory", OUTER "/cgroup.subtree_control"));
 	require(!set_cgroup_bytes(OUTER "/memory.max", limit));
 	require(!mkdir(INNER, 0755) && !mkdir(SIBLING, 0755));
-	return was_on;
+	return true;
 }
 
-static inline bool remove_cgroups(bool keep_controller)
+/* For its teardown, which must run in the parent: the test itself is in one of them. */
+static inline bool remove_cgroups(void)
 {
-	return eventually(!rmdir(INNER)) && eventually(!rmdir(SIBLING) || errno == ENOENT) &&
-	       !rmdir(OUTER) &&
-	       (keep_controller || !write_text("-memory", ROOT_CGROUP "/cgroup.subtree_control"));
+	return !in_test_vm() || (eventually(!rmdir(INNER)) &&
+				 eventually(!rmdir(SIBLING) || errno == ENOENT) && !rmdir(OUTER));
 }
-
-#define CGROUP_FIXTURE(name, limit)					\
-	FIXTURE(name) {							\
-		bool had_controller;					\
-	};								\
-									\
-	FIXTURE_SETUP(name)						\
-	{								\
-		if (!in_test_vm())					\
-			SKIP(return, "this makes cgroups");		\
-		self->had_controller = make_cgroups(limit);		\
-	}								\
-									\
-	FIXTURE_TEARDOWN_PARENT(name)					\
-	{								\
-		if (in_test_vm())					\
-			EXPECT_TRUE(remove_cgroups(self->had_controller));	\
-	}								\
-	FIXTURE_DATA(name)
 
 static inline void enter_cgroup(const char *cgroup)
 {

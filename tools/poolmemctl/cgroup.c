@@ -44,8 +44,9 @@ char *cgroup_of(int pid)
 char *cgroup_with_inode(uint64_t inode)
 {
 	char unified[] = "/sys/fs/cgroup", legacy[] = "/sys/fs/cgroup/memory";
-	char *roots[] = { access("/sys/fs/cgroup/cgroup.procs", F_OK) ? legacy : unified, NULL };
-	FTS *tree = must(fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL));
+	char *root = access("/sys/fs/cgroup/cgroup.procs", F_OK) ? legacy : unified;
+	FTS *tree = must(fts_open((char *[]){ root, NULL },
+				  FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL));
 	char *cgroup = NULL;
 	const FTSENT *entry;
 	struct stat status;
@@ -53,7 +54,7 @@ char *cgroup_with_inode(uint64_t inode)
 	while (!cgroup && (entry = fts_read(tree)))
 		if (entry->fts_info == FTS_D && !stat(entry->fts_path, &status) &&
 		    status.st_ino == inode)
-			cgroup = must(strdup(entry->fts_level ? entry->fts_path + strlen(roots[0]) : "/"));
+			cgroup = must(strdup(entry->fts_level ? entry->fts_path + strlen(root) : "/"));
 	fts_close(tree);
 	return cgroup;
 }
