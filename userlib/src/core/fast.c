@@ -57,9 +57,6 @@ static inline bool thread_serves(const struct poolmem *pool,
 	return load_relaxed(&pm_thread.pool) == pool;
 }
 
-#define alloc_unmatched	pm_alloc_slowly
-#define free_unmatched	pm_free_slowly
-
 #else
 
 /*
@@ -94,22 +91,32 @@ static void __attribute__((constructor(101))) find_thread_offset(void)
 		thread_offset = (uintptr_t)&pm_thread - thread_pointer;
 }
 
+#endif
+
+/* A thread that uses several pools in turn finds the others' caches here, without switching. */
+static inline struct poolmem_cache_area *find_area(const struct poolmem *pool)
+{
+	const struct pm_cache *cache = pm_thread.caches;
+
+	while (cache && load_relaxed(&cache->pool) != pool)
+		cache = cache->next_of_thread;
+	return likely(cache && !pool->hooks) ? cache->area : NULL;
+}
+
 static __attribute__((noinline)) void *alloc_unmatched(struct poolmem *pool, size_t size,
 						       const void *caller)
 {
-	if (load_relaxed(&pm_thread.pool) != pool)
-		return pm_alloc_slowly(pool, size, caller);
-	return alloc_from(pool, size, pm_thread.area);
+	struct poolmem_cache_area *area = find_area(pool);
+
+	return likely(area) ? alloc_from(pool, size, area) : pm_alloc_slowly(pool, size, caller);
 }
 
 static __attribute__((noinline)) int free_unmatched(struct poolmem *pool, void *buffer)
 {
-	if (load_relaxed(&pm_thread.pool) != pool)
-		return pm_free_slowly(pool, buffer);
-	return free_to(pool, buffer, pm_thread.area);
-}
+	struct poolmem_cache_area *area = find_area(pool);
 
-#endif
+	return likely(area) ? free_to(pool, buffer, area) : pm_free_slowly(pool, buffer);
+}
 
 __attribute__((aligned(64))) void *poolmem_alloc(struct poolmem *pool, size_t size)
 {
