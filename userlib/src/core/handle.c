@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Creating and destroying handles. */
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cache.h"
@@ -77,7 +76,7 @@ struct poolmem *pm_handle_create(int invitation, const struct poolmem_options *o
 		return pm_fail_null(EINVAL);
 	if (options->label && strlen(options->label) >= POOLMEM_LABEL_SIZE)
 		return pm_fail_null(ENAMETOOLONG);
-	pool = calloc(1, sizeof(*pool));
+	pool = pm_calloc(1, sizeof(*pool));
 	if (!pool)
 		return NULL;
 	pool->references = 1;
@@ -91,7 +90,7 @@ struct poolmem *pm_handle_create(int invitation, const struct poolmem_options *o
 	if (pool->fd >= 0)
 		return pool;
 
-	free(pool);
+	pm_free(pool);
 	/* Callers take ENOENT to mean that the pool is missing; here the module is. */
 	return pm_fail_null(errno == ENOENT ? ENXIO : errno);
 }
@@ -103,7 +102,7 @@ void pm_handle_disconnect(struct poolmem *pool)
 	pool->covered = 0;
 	pool->cannot_cover = true;
 	pool->hooks = NULL;
-	free(pool->tracker);
+	pm_free(pool->tracker);
 	pool->tracker = NULL;
 }
 
@@ -121,7 +120,7 @@ void pm_handle_put(struct poolmem *pool)
 		return;
 	pm_unmap_pool(pool);
 	pm_states_destroy(pool);
-	free(pool);
+	pm_free(pool);
 	errno = saved_errno;
 }
 

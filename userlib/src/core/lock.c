@@ -11,6 +11,7 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -37,6 +38,28 @@ static void block_signals(sigset_t *before)
 	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
 		sigdelset(&blocked, faults[i]);
 	pthread_sigmask(SIG_BLOCK, &blocked, before);
+}
+
+void *pm_calloc(size_t count, size_t size)
+{
+	sigset_t before;
+	void *memory;
+
+	block_signals(&before);
+	memory = calloc(count, size);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return memory;
+}
+
+void pm_free(void *memory)
+{
+	sigset_t before;
+
+	if (!memory)
+		return;
+	block_signals(&before);
+	free(memory);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static int change(int from, int to)

@@ -3,6 +3,7 @@
 #define PM_LOCK_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "list.h"
 
@@ -21,6 +22,10 @@ void pm_lock_leave(void);
  * and most likely the process is exiting.
  */
 bool pm_lock_enter_if_unused(void);
+
+/* For use without the lock. fork() also waits for malloc()'s, so these block signals too. */
+void *pm_calloc(size_t count, size_t size);
+void pm_free(void *memory);
 
 /* Every handle in the process. */
 extern struct pm_list pm_handles;
