@@ -35,10 +35,15 @@ lint-ruff: | $(RUFF)
 	$(call quiet,LINT,ruff) printf '%s\n' $(call lint_files,python) | \
 		xargs -r $(RUFF) check --quiet --no-cache
 
-# One file at a time, since mypy refuses two scripts of the same name.
+# The package as a whole, and the rest one at a time, since mypy refuses two scripts of one name.
+MYPY_FILES = $(filter userlib/% tools/%,$(call lint_files,python))
+MYPY_PACKAGE = userlib/python/poolmem
+
 lint-mypy: | setup-lint
-	$(call quiet,LINT,mypy) printf '%s\n' $(filter userlib/% tools/%,$(call lint_files,python)) | \
-		MYPY_CACHE_DIR=$(B)/lint/mypy xargs -r -n 1 mypy --strict --no-error-summary
+	$(call quiet,LINT,mypy) printf '%s\n' $(filter-out $(MYPY_PACKAGE)/%,$(MYPY_FILES)) \
+		$(if $(filter $(MYPY_PACKAGE)/%,$(MYPY_FILES)),$(MYPY_PACKAGE)) | \
+		MYPYPATH=userlib/python MYPY_CACHE_DIR=$(B)/lint/mypy \
+		xargs -r -n 1 mypy --strict --no-error-summary
 
 $(LINT_BUILDS): lint-build-%: kernel-%
 	$(call quiet,LINT,W=1 on $*) $(call lint_build,$*)

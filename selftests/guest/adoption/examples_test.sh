@@ -33,9 +33,6 @@ for size in 3000001 262144 1 0; do
 	check "the copier copies $size bytes" copies "$size"
 done
 check "the copier refuses to copy a file onto itself" spares_its_source
-check "the loader survives a worker's kill" prints \
-	$'batches: 0 1 4 5 6 7 8 9 10 11\nworkers killed: 1, bytes in use: 0' \
-	env LD_LIBRARY_PATH="$BUILD" "$root/userlib/examples/loader.py"
 check "the README's program" prints "hello from a child that has gone" \
 	"$BUILD/adoption/manual/README-1"
 for source in "$BUILD"/adoption/manual/*.c; do

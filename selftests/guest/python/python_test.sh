@@ -1,0 +1,7 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# python_test.sh [PYTEST-ARGUMENT...]: runs the Python package's tests, and prints TAP.
+cd "$BUILD/python/tests" || exit
+export PYTHONPATH=$BUILD/python PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
+exec "${PYTHON:-/usr/bin/python3}" -m pytest -p no:cacheprovider -p no:terminal --capture=no \
+	--rootdir=. --confcutdir=. "$@"

@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: MIT
+"""Pickling that sets large data and pool memory aside, as protocol 5 allows."""
+
+import copyreg
+import pickle
+import sys
+from functools import partial
+from multiprocessing.reduction import ForkingPickler
+from pickle import PickleBuffer
+from typing import Any
+
+from . import _reducers, _torch
+from ._buffer import Buffer
+from ._native import Block, Handle
+from ._reducers import LARGE, find_shared
+from ._sharing import reduce_known_handle
+
+_ATOMS = frozenset({type(None), bool, int, float})
+
+
+class Pickled:
+    """An object's pickle, and the buffers that it leaves out.
+
+    It refers to the object's own memory, so it must be stored before the object can change.
+    """
+
+    def __init__(self, handle: Handle) -> None:
+        self.handle = handle
+        self.pieces: list[Any] = []
+        self.size = 0
+        # Each with its block and its start in that block, or None if it has to be copied.
+        self.buffers: list[tuple[memoryview, tuple[Block, int] | None]] = []
+        self.room = 0  # what it needs of the pool
+
+    def write(self, piece: Any) -> None:
+        if not isinstance(piece, bytes):
+            piece = PickleBuffer(piece).raw()
+        self.pieces.append(piece)
+        self.size += len(piece)
+        self.room += len(piece)
+
+    def dump(self, obj: object, *, spawning: bool = False) -> "Pickled":
+        """When `spawning`, only pool memory is set aside, and the rest is pickled as usual."""
+        if type(obj) in _ATOMS:
+            self.write(pickle.dumps(obj, 5))
+            return self
+
+        handle = self.handle
+        table = copyreg.dispatch_table | ForkingPickler._extra_reducers  # type: ignore
+        table[Handle] = partial(reduce_known_handle, handle)
+        table[Buffer] = partial(_reducers.reduce_buffer, handle)
+        if numpy := sys.modules.get("numpy"):
+            table[numpy.ndarray] = partial(_reducers.reduce_array, handle)
+            if "torch" in sys.modules:
+                _torch.add_reducers(table, handle, spawning)
+        pickler = pickle.Pickler(self, 5, buffer_callback=partial(self._keeps_in_band, spawning))
+        pickler.dispatch_table = table
+        pickler.dump(obj)
+        return self
+
+    def _keeps_in_band(self, spawning: bool, buffer: PickleBuffer) -> bool:
+        view = buffer.raw()
+        place = find_shared(self.handle, view)
+        if place is None:
+            if spawning or len(view) < LARGE:
+                return True
+            self.room += len(view)
+        self.buffers.append((view, place))
+        return False
