@@ -25,7 +25,8 @@ FIXTURE(camera) {
 FIXTURE_SETUP(camera)
 {
 	struct v4l2_format format = {
-		CAPTURE, .fmt.pix = { .width = 320, .height = 180, .pixelformat = V4L2_PIX_FMT_YUYV },
+		CAPTURE,
+		.fmt.pix = { .width = 320, .height = 180, .pixelformat = V4L2_PIX_FMT_YUYV },
 	};
 	struct v4l2_streamparm rate = { CAPTURE, .parm.capture.timeperframe = { 1, 60 } };
 	struct v4l2_requestbuffers slots = { USERPTR, .count = QUEUED };

@@ -61,7 +61,7 @@ FIXTURE_VARIANT_ADD(registered_pool, exec) { run_another_program, false };
 FIXTURE_SETUP(registered_pool)
 {
 	if (!in_test_vm())
-		SKIP(return, "it pins much memory and may turn huge pages off, so only in the guest");
+		SKIP(return, "it pins a lot and may turn huge pages off, so only in the guest");
 	if (variant->has_small_pages)
 		knob_set("/sys/kernel/mm/transparent_hugepage/shmem_enabled", "deny");
 	self->pool = open_pool(.budget = POOL_BYTES, .range = POOL_BYTES,
