@@ -31,8 +31,9 @@ FIELDS(ioc_held, 4, 1, 0);
 FIELDS(ioc_bytes, 4, 1, 0);
 FIELDS(ioc_channel, 6, 0, POOLMEM_NAME_SIZE);
 FIELDS(ioc_message, 0, 3, 0);
-FIELDS(ioc_transfer, 6, 1, 0);
+FIELDS(ioc_transfer, 10, 1, 0);
 FIELDS(ioc_drain, 4, 0, 0);
+FIELDS(ioc_lane, 8, 1, 0);
 FIELDS(ioc_cache, 4, 0, 0);
 FIELDS(ioc_stats, 2, 0, TARGET + TOTALS);
 FIELDS(ioc_trim, 2, 0, TARGET);
@@ -40,6 +41,11 @@ FIELDS(ioc_report, 2, 3, TARGET);
 
 FIELDS(stack, 4, 0, 0);
 FIELDS(cache_area, 16, POOLMEM_RING_ENTRIES, POOLMEM_STACKS * sizeof(struct poolmem_stack));
+
+FIELDS(lane_control, 32 + POOLMEM_LANE_SLOTS, POOLMEM_LANE_SLOTS, 2 * POOLMEM_LANE_INDEX);
+FIELDS(lane_message, 2, 1, 0);
+FIELDS(lane_sender, 32 + POOLMEM_LANE_SLOTS + 2 * POOLMEM_LANE_ENTRIES, POOLMEM_LANE_ENTRIES, 0);
+FIELDS(lane_receiver, 32 + 2 * POOLMEM_LANE_SLOTS, 0, 0);
 
 FIELDS(target, 2, 1, 0);
 FIELDS(totals, 0, 32, 0);

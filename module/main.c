@@ -38,6 +38,7 @@ SETTING(max_caches, "Thread caches of one client");
 SETTING(max_references, "References that one client may hold");
 SETTING(cache_mib, "MiB that a thread may cache, unless it has recently used more");
 SETTING(depot_mib, "MiB that a client may keep of what overflows from its caches");
+SETTING(lane_after, "Messages between two threads before they get a lane; 0 for never");
 SETTING(idle_ms, "Milliseconds that free memory stays resident");
 
 static int __init poolmem_init(void)

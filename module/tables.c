@@ -57,6 +57,7 @@ static void print_totals(struct seq_file *seq, const void *record)
 		TOTAL(failures), TOTAL(ioctls), TOTAL(recalls), TOTAL(trims), TOTAL(trimmed_bytes),
 		TOTAL(trim_ns), TOTAL(reclaimed_buffers), TOTAL(reclaimed_bytes), TOTAL(clients),
 		TOTAL(caches), TOTAL(channels), TOTAL(links), TOTAL(chunks), TOTAL(waiters),
+		TOTAL(lanes), TOTAL(lane_messages),
 	};
 	const struct poolmem_pool_record *pool = record;
 	unsigned int i;

@@ -2,6 +2,7 @@
 /* Allocating, freeing, retaining and linking buffers. */
 
 #include "ioctl/call.h"
+#include "ipc/seal.h"
 #include "pool/alloc.h"
 #include "pool/join.h"
 #include "pool/resize.h"
@@ -184,6 +185,8 @@ int poolmem_ioctl_held(struct poolmem_call *call)
 	struct poolmem_hold *hold;
 	u64 *next = NULL;
 	int err;
+
+	poolmem_seal_client(&client->pool->channels, &client->holder, false);
 
 	/* Room comes first, since a cgroup may make so large an allocation sleep for seconds. */
 	mutex_lock(&client->holder.lock);

@@ -4,7 +4,7 @@
 
 #include "ioctl/dispatch.h"
 
-#define POOLMEM_COMMANDS	(_IOC_NR(POOLMEM_IOC_RESIZE) + 1)
+#define POOLMEM_COMMANDS	(_IOC_NR(POOLMEM_IOC_LANE_SEAL) + 1)
 
 /* One ioctl, with its argument copied in. */
 struct poolmem_call {
@@ -28,6 +28,7 @@ struct poolmem_call {
 		struct poolmem_ioc_channel channel;
 		struct poolmem_ioc_transfer transfer;
 		struct poolmem_ioc_drain drain;
+		struct poolmem_ioc_lane lane;
 		struct poolmem_ioc_cache cache;
 		struct poolmem_ioc_stats stats;
 		struct poolmem_ioc_trim trim;
@@ -74,6 +75,13 @@ int poolmem_ioctl_channel(struct poolmem_call *call);
 int poolmem_ioctl_send(struct poolmem_call *call);
 int poolmem_ioctl_recv(struct poolmem_call *call);
 int poolmem_ioctl_drain(struct poolmem_call *call);
+
+/* lane.c */
+int poolmem_ioctl_lane_join(struct poolmem_call *call);
+int poolmem_ioctl_lane_bind(struct poolmem_call *call);
+int poolmem_ioctl_lane_wait(struct poolmem_call *call);
+int poolmem_ioctl_lane_wake(struct poolmem_call *call);
+int poolmem_ioctl_lane_seal(struct poolmem_call *call);
 
 /* tcache.c */
 int poolmem_ioctl_cache_create(struct poolmem_call *call);

@@ -40,20 +40,25 @@ static struct poolmem_end *get_end(const struct poolmem_call *call, int fd, bool
 
 static int transfer(struct poolmem_call *call, bool sends)
 {
-	const struct poolmem_ioc_transfer *request = &call->arg.transfer;
+	struct poolmem_ioc_transfer *request = &call->arg.transfer;
 	struct poolmem_client *client = call->client;
 	struct poolmem_end *end;
 	int ret;
 
-	if (request->reserved || !request->count || request->count > POOLMEM_MAX_BATCH)
+	if (request->reserved || request->spare || (sends && request->lane) || !request->count ||
+	    request->count > POOLMEM_MAX_BATCH)
 		return -EINVAL;
 	end = get_end(call, request->channel, sends);
 	if (IS_ERR(end))
 		return PTR_ERR(end);
 
+	request->offer = 0;
 	ret = poolmem_tcache_sync(&client->tcaches, request->cache) ?:
 	      poolmem_transfer(&client->holder, end, request);
 	poolmem_end_put(end);
+	/* The messages have moved, so a bad address can only lose the offer. */
+	if (request->offer && poolmem_call_reply(call))
+		request->offer = 0;
 	return ret;
 }
 

@@ -64,6 +64,11 @@ static const struct command commands[] = {
 	COMMAND(LIST, report, length, list, NOTHING, 0),
 	COMMAND(DRAIN, drain, timeout_ms, drain, POOL, 0),
 	COMMAND(RESIZE, resize, usable, resize, WRITE_ACCESS, 0),
+	COMMAND(LANE_JOIN, lane, reserved, lane_join, POOL, 0),
+	COMMAND(LANE_BIND, lane, reserved, lane_bind, POOL, 0),
+	COMMAND(LANE_WAIT, lane, reserved, lane_wait, POOL, 0),
+	COMMAND(LANE_WAKE, lane, reserved, lane_wake, POOL, 0),
+	COMMAND(LANE_SEAL, lane, reserved, lane_seal, POOL, 0),
 };
 
 static_assert(ARRAY_SIZE(commands) == POOLMEM_COMMANDS);

@@ -11,6 +11,7 @@ void poolmem_channels_init(struct poolmem_channels *channels, struct poolmem_ref
 	channels->refs = refs;
 	channels->end_closed = end_closed;
 	mutex_init(&channels->lock);
+	xa_init_flags(&channels->lanes, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&channels->all, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 }
 
@@ -103,6 +104,7 @@ struct poolmem_channel *poolmem_channel_create(struct poolmem_channels *channels
 	channel->flags = request->channel_flags;
 	channel->depth = depth;
 	strscpy(channel->name, request->name, sizeof(channel->name));
+	spin_lock_init(&channel->lane_lock);
 	INIT_LIST_HEAD(&channel->ends);
 	init_waitqueue_head(&channel->receivers.wait);
 	init_waitqueue_head(&channel->senders.wait);
@@ -171,5 +173,6 @@ void poolmem_channels_destroy(struct poolmem_channels *channels)
 		cond_resched();
 	}
 	xa_destroy(&channels->all);
+	xa_destroy(&channels->lanes);
 	mutex_destroy(&channels->lock);
 }

@@ -19,6 +19,19 @@ struct poolmem_channels {
 	u32 next_id;
 	unsigned int count;
 	struct poolmem_work lossy_work;	/* see lossy.c */
+
+	/* Under the holders' lock. */
+	struct xarray lanes;
+	u32 next_lane;
+	u64 lane_messages;		/* of those that are sealed */
+};
+
+/* The latest messages that one thread has moved in a row; see offer.c. */
+struct poolmem_run {
+	u32 client;			/* its holder's key */
+	u32 thread;
+	u64 messages;
+	bool is_offered;
 };
 
 /* The sending or the receiving side of a channel. */
@@ -26,6 +39,7 @@ struct poolmem_side {
 	bool was_opened;
 	bool is_gone;			/* for the other side: end-of-file or EPIPE */
 	unsigned int ends;		/* under both locks, as are the two above */
+	struct poolmem_run run;		/* under the channel's lock */
 	wait_queue_head_t wait;
 };
 
@@ -38,10 +52,16 @@ struct poolmem_channel {
 	struct poolmem_side senders;
 	char name[POOLMEM_NAME_SIZE];
 
+	/* See lane.h. */
+	spinlock_t lane_lock;		/* @live_lane, and the flags of the lane */
+	struct poolmem_lane *lane;	/* from when its receiver joins until it is sealed */
+	u32 live_lane;			/* its id, once its sender has joined too */
+
 	struct poolmem_holder holder;	/* its lock guards what follows */
-	struct list_head ends;
+	struct list_head ends;		/* under the lock of @channels too */
 	u64 ends_opened;
 	unsigned int examined;		/* by lossy.c, from the oldest message on */
+	unsigned int lane_doublings;	/* see offer.c */
 	unsigned int head;
 	unsigned int count;		/* also read with no lock, to poll */
 	u64 sent;

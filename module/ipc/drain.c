@@ -3,6 +3,7 @@
 
 #include "ipc/drain.h"
 
+#include "ipc/seal.h"
 #include "util/timeout.h"
 
 static bool has_left_queue(const struct poolmem_channel *channel, u64 messages)
@@ -16,6 +17,8 @@ int poolmem_end_drain(struct poolmem_end *end, s32 timeout_ms)
 	int err = -EAGAIN;
 	u64 messages;
 
+	if (poolmem_lane_live_id(channel))
+		poolmem_seal_end(end, NULL);
 	mutex_lock(&channel->holder.lock);
 	messages = end->last_sent;
 	mutex_unlock(&channel->holder.lock);

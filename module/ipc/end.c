@@ -3,21 +3,7 @@
 
 #include "ipc/end.h"
 
-bool poolmem_end_is_ready(const struct poolmem_end *end)
-{
-	const struct poolmem_channel *channel = end->channel;
-	const unsigned int count = READ_ONCE(channel->count);
-
-	if (!end->sends)
-		return count;
-	return count < channel->depth || (channel->flags & POOLMEM_CHANNEL_DROP_OLDEST);
-}
-
-bool poolmem_end_is_alone(const struct poolmem_end *end)
-{
-	/* Pairs with the release in count_end(): the last messages are visible before this. */
-	return smp_load_acquire(&poolmem_end_other_side(end)->is_gone);
-}
+#include "ipc/seal.h"
 
 static __poll_t end_poll(struct poolmem_file *file)
 {
@@ -26,7 +12,7 @@ static __poll_t end_poll(struct poolmem_file *file)
 
 	if (poolmem_end_is_alone(end))
 		events |= end->sends ? EPOLLERR : EPOLLHUP;
-	if (poolmem_end_is_ready(end))
+	if (poolmem_lane_poll(end))
 		events |= end->sends ? EPOLLOUT | EPOLLWRNORM : EPOLLIN | EPOLLRDNORM;
 	return events;
 }
@@ -83,6 +69,12 @@ static void free_end(struct poolmem_end *end)
 	kfree(end);
 }
 
+/* The library knows an end only by its number, which this close has freed for reuse. */
+static void end_flush(struct poolmem_file *file)
+{
+	poolmem_seal_end(container_of(file, struct poolmem_end, file), task_tgid(current));
+}
+
 static void end_release(struct poolmem_file *file)
 {
 	struct poolmem_end *end = container_of(file, typeof(*end), file);
@@ -90,6 +82,7 @@ static void end_release(struct poolmem_file *file)
 	struct poolmem_channels *channels = channel->channels;
 	bool is_unused;
 
+	poolmem_seal_end(end, NULL);
 	mutex_lock(&channels->lock);
 	count_end(end, -1);
 	is_unused = is_unused_after(end);
@@ -106,6 +99,7 @@ static const struct poolmem_file_ops end_ops = {
 	.name = "[poolmem-channel]",
 	.poll = end_poll,
 	.describe = end_describe,
+	.flush = end_flush,
 	.release = end_release,
 };
 

@@ -49,8 +49,22 @@ static inline void poolmem_end_note_user(struct poolmem_end *end, u32 client)
 		poolmem_identity_set_current(&end->identity);
 }
 
-/* With no lock: could a call on this end move a message? Has the other side gone? */
-bool poolmem_end_is_ready(const struct poolmem_end *end);
-bool poolmem_end_is_alone(const struct poolmem_end *end);
+/* With no lock: could a call on this end move a message through the channel's queue? */
+static inline bool poolmem_end_is_ready(const struct poolmem_end *end)
+{
+	const struct poolmem_channel *channel = end->channel;
+	const unsigned int count = READ_ONCE(channel->count);
+
+	if (!end->sends)
+		return count;
+	return count < channel->depth || (channel->flags & POOLMEM_CHANNEL_DROP_OLDEST);
+}
+
+/* Has the other side gone? */
+static inline bool poolmem_end_is_alone(const struct poolmem_end *end)
+{
+	/* Pairs with the release in end.c: the last messages are visible before this. */
+	return smp_load_acquire(&poolmem_end_other_side(end)->is_gone);
+}
 
 #endif

@@ -3,6 +3,8 @@
 
 #include "ipc/transfer.h"
 
+#include "ipc/offer.h"
+#include "ipc/seal.h"
 #include "ref/hold.h"
 
 /* Messages are copied through the stack, this many at a time. */
@@ -15,6 +17,9 @@ struct transfer {
 	struct poolmem_ioc_message __user *messages;
 	unsigned int count;
 	unsigned int done;
+	u32 thread;
+	u32 lane;
+	bool is_offered;
 	bool keep;
 	bool may_wait;
 };
@@ -27,8 +32,11 @@ static void lock_both(const struct transfer *transfer)
 }
 
 /* A dropped message may free a long chain; the channel need not wait for that. */
-static void unlock_both(const struct transfer *transfer, struct poolmem_batch *batch)
+static void unlock_both(struct transfer *transfer, struct poolmem_batch *batch, unsigned int moved)
 {
+	if (moved)
+		transfer->is_offered |= poolmem_offer_note_use(transfer->end, transfer->client,
+							       transfer->thread, moved);
 	poolmem_batch_unlock(batch);
 	mutex_unlock(&transfer->end->channel->holder.lock);
 	poolmem_batch_end(batch);
@@ -42,7 +50,8 @@ static int wait_for_turn(const struct transfer *transfer)
 	if (!transfer->may_wait)
 		return -EAGAIN;
 	return wait_event_interruptible(poolmem_end_side(end)->wait,
-					poolmem_end_is_ready(end) || poolmem_end_is_alone(end));
+					poolmem_end_is_ready(end) || poolmem_end_is_alone(end) ||
+					poolmem_lane_live_id(end->channel));
 }
 
 static int send_one(struct poolmem_batch *batch, const struct transfer *transfer,
@@ -59,6 +68,9 @@ static int send_one(struct poolmem_batch *batch, const struct transfer *transfer
 		return -EMSGSIZE;
 	if (poolmem_end_is_alone(transfer->end))
 		return -EPIPE;
+	/* This message must not overtake those in a lane. */
+	if (channel->live_lane)
+		return -EINPROGRESS;
 	if (!poolmem_end_is_ready(transfer->end))
 		return -EAGAIN;
 
@@ -95,7 +107,7 @@ static int send_some(struct transfer *transfer)
 		err = send_one(&batch, transfer, &messages[sent]);
 		sent += !err;
 	}
-	unlock_both(transfer, &batch);
+	unlock_both(transfer, &batch, sent);
 
 	transfer->done += sent;
 	if (sent)
@@ -114,6 +126,10 @@ static int send_all(struct transfer *transfer)
 		err = send_some(transfer);
 		if (err == -EAGAIN)
 			err = wait_for_turn(transfer);
+		if (err == -EINPROGRESS) {
+			poolmem_seal_channel(transfer->end->channel);
+			err = 0;
+		}
 	}
 	return err;
 }
@@ -155,7 +171,8 @@ static int receive_some(struct transfer *transfer, unsigned int stride)
 		trace_poolmem_receive(batch.refs->pool_id, client->id, channel->holder.id,
 				      messages[i].offset, messages[i].length);
 	}
-	unlock_both(transfer, &batch);
+	poolmem_lane_note_queue(channel);
+	unlock_both(transfer, &batch, i);
 
 	if (i)
 		poolmem_side_wake(poolmem_end_other_side(transfer->end));
@@ -179,10 +196,17 @@ static int receive_all(struct transfer *transfer)
 
 	while (!err && transfer->done < transfer->count) {
 		const bool is_alone = poolmem_end_is_alone(transfer->end);
+		const u32 lane = poolmem_lane_live_id(transfer->end->channel);
 		const bool is_ready = poolmem_end_is_ready(transfer->end);
 
 		if (!is_ready && (transfer->done || is_alone))
 			break;
+		if (!is_ready && lane) {
+			if (lane == transfer->lane)
+				return -EINPROGRESS;
+			poolmem_seal_channel(transfer->end->channel);
+			continue;
+		}
 
 		err = is_ready ? receive_some(transfer, stride) : wait_for_turn(transfer);
 		if (err == -EFAULT) {
@@ -196,7 +220,7 @@ static int receive_all(struct transfer *transfer)
 }
 
 int poolmem_transfer(struct poolmem_holder *client, struct poolmem_end *end,
-		     const struct poolmem_ioc_transfer *request)
+		     struct poolmem_ioc_transfer *request)
 {
 	struct transfer transfer = {
 		.refs = end->channel->channels->refs,
@@ -204,11 +228,14 @@ int poolmem_transfer(struct poolmem_holder *client, struct poolmem_end *end,
 		.end = end,
 		.messages = u64_to_user_ptr(request->messages),
 		.count = request->count,
+		.thread = request->thread,
+		.lane = request->lane,
 		.keep = request->flags & POOLMEM_TRANSFER_KEEP,
 		.may_wait = !(request->flags & POOLMEM_TRANSFER_DONTWAIT) &&
 			    !poolmem_file_is_nonblocking(&end->file),
 	};
 	const int err = end->sends ? send_all(&transfer) : receive_all(&transfer);
 
+	request->offer = transfer.is_offered;
 	return transfer.done ? (int)transfer.done : err;
 }

@@ -4,8 +4,8 @@
 
 #include "ipc/end.h"
 
-/* Sends or receives, as @end does. Returns how many messages it moved. */
+/* Sends or receives, as @end does. Returns how many messages it moved, and sets the offer. */
 int __must_check poolmem_transfer(struct poolmem_holder *client, struct poolmem_end *end,
-				  const struct poolmem_ioc_transfer *request);
+				  struct poolmem_ioc_transfer *request);
 
 #endif

@@ -30,6 +30,15 @@ static void file_show_fdinfo(struct seq_file *seq, struct file *vfs_file)
 	seq_puts(seq, text);
 }
 
+static int file_flush(struct file *vfs_file, fl_owner_t owner)
+{
+	struct poolmem_file *file = vfs_file->private_data;
+
+	if (file->ops->flush)
+		file->ops->flush(file);
+	return 0;
+}
+
 static int file_release(struct inode *inode, struct file *vfs_file)
 {
 	struct poolmem_file *file = vfs_file->private_data;
@@ -43,6 +52,7 @@ static const struct file_operations file_fops = {
 	.owner = THIS_MODULE,
 	.poll = file_poll,
 	.show_fdinfo = file_show_fdinfo,
+	.flush = file_flush,
 	.release = file_release,
 };
 

@@ -10,6 +10,7 @@ struct poolmem_file_ops {
 	const char *name;
 	__poll_t (*poll)(struct poolmem_file *file);
 	void (*describe)(struct poolmem_file *file, char *text, size_t size);	/* for fdinfo */
+	void (*flush)(struct poolmem_file *file);	/* a descriptor is closed; optional */
 	void (*release)(struct poolmem_file *file);
 };
 
@@ -34,5 +35,14 @@ void poolmem_file_discard(struct poolmem_file *file);
 struct poolmem_file *poolmem_file_get(int fd, const struct poolmem_file_ops *ops);
 void poolmem_file_put(struct poolmem_file *file);
 bool poolmem_file_is_nonblocking(const struct poolmem_file *file);
+
+static inline bool poolmem_file_is_at(const struct poolmem_file *file, int fd)
+{
+	struct poolmem_file *found = poolmem_file_get(fd, file->ops);
+
+	if (found)
+		poolmem_file_put(found);
+	return found == file;
+}
 
 #endif

@@ -6,7 +6,6 @@
 #include <linux/cred.h>
 #include <linux/memcontrol.h>
 #include <linux/sizes.h>
-#include <linux/smp.h>
 
 #include "os/system.h"
 
@@ -56,18 +55,4 @@ u32 poolmem_system_user(void)
 bool poolmem_system_is_admin(void)
 {
 	return ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
-}
-
-static void barrier_here(void *unused)
-{
-	/* Stands for the compiler barrier of whichever thread was interrupted. */
-	smp_mb();
-}
-
-/* kick_all_cpus_sync() has no barrier in its handler, and RCU skips nohz_full CPUs. */
-void poolmem_system_barrier(void)
-{
-	on_each_cpu(barrier_here, NULL, true);
-	/* What the threads did before their barriers is in sight from here on. */
-	smp_mb();
 }

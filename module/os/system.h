@@ -15,7 +15,4 @@ u64 poolmem_system_default_budget(void);
 u32 poolmem_system_user(void);
 bool poolmem_system_is_admin(void);
 
-/* A full barrier on every CPU. It pairs with compiler barriers in user space. */
-void poolmem_system_barrier(void);
-
 #endif

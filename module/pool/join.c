@@ -3,6 +3,7 @@
 
 #include "pool/join.h"
 
+#include "ipc/seal.h"
 #include "os/room.h"
 #include "pool/charge.h"
 #include "pool/registry.h"
@@ -175,6 +176,7 @@ struct poolmem_client *poolmem_client_fork(struct poolmem_client *parent)
 	/* The child's holds may need more than a cgroup can overdraw under the locks. */
 	poolmem_room_make(READ_ONCE(parent->holder.buffers) * sizeof(struct poolmem_extra_hold));
 
+	poolmem_seal_client(&parent->pool->channels, &parent->holder, false);
 	mutex_lock(&parent->holder.lock);
 	err = poolmem_recall_client(&parent->tcaches);
 	if (!err) {

@@ -4,6 +4,7 @@
 #include "pool/pool.h"
 
 #include "ipc/lossy.h"
+#include "ipc/seal.h"
 #include "os/pages.h"
 #include "os/system.h"
 #include "tcache/recall.h"
@@ -49,7 +50,8 @@ static u64 default_budget(u64 range)
 {
 	const u64 mappable = max_t(u64, part_of_address_space(2), POOLMEM_CHUNK_SIZE);
 
-	return min3(poolmem_system_default_budget(), (u64)POOLMEM_MAX_BUDGET, range ?: mappable / 2);
+	return min3(poolmem_system_default_budget(), (u64)POOLMEM_MAX_BUDGET,
+		    range ?: mappable / 2);
 }
 
 /* Huge buffers can take twice their size in regions; the rest is for fragmentation. */
@@ -113,6 +115,13 @@ static int init_heap(struct poolmem_pool *pool, const struct poolmem_ioc_attach 
 	return poolmem_heap_init(&pool->heap, options->range, options->arenas);
 }
 
+static bool recall_lanes(struct poolmem_tcaches *tcaches, enum poolmem_recall_reason reason)
+{
+	struct poolmem_pool *pool = container_of(tcaches, struct poolmem_pool, tcaches);
+
+	return poolmem_seal_for_recall(&pool->channels, reason);
+}
+
 /* It sets up every part even if one fails, so that release() needs no special cases. */
 static int init_parts(struct poolmem_pool *pool, const struct poolmem_ioc_attach *options,
 		      void (*end_closed)(struct poolmem_channels *channels))
@@ -123,7 +132,7 @@ static int init_parts(struct poolmem_pool *pool, const struct poolmem_ioc_attach
 	poolmem_budget_init(&pool->budget, options->budget, &pool->tcaches.shortage_work);
 	init_refs(pool);
 	poolmem_tcaches_init(&pool->tcaches, &pool->refs);
-	poolmem_recall_init(&pool->tcaches);
+	poolmem_recall_init(&pool->tcaches, recall_lanes);
 	poolmem_channels_init(&pool->channels, &pool->refs, end_closed);
 	poolmem_lossy_init(&pool->channels);
 	poolmem_reaper_init(&pool->reaper, &pool->refs, pool->backing);

@@ -3,6 +3,7 @@
 
 #include "pool/teardown.h"
 
+#include "ipc/seal.h"
 #include "os/io.h"
 #include "pool/registry.h"
 #include "ref/hold.h"
@@ -19,6 +20,7 @@ int poolmem_teardown_free_all(struct poolmem_client *client)
 {
 	int err;
 
+	poolmem_seal_client(&client->pool->channels, &client->holder, false);
 	mutex_lock(&client->holder.lock);
 	err = poolmem_recall_client(&client->tcaches);
 	if (!err) {
@@ -53,6 +55,7 @@ void poolmem_teardown_close(struct poolmem_client *client, bool may_have_io)
 
 	last = poolmem_registry_leave(pool);
 	poolmem_waiters_dequeue(&pool->budget, &client->watch);
+	poolmem_seal_client(&pool->channels, &client->holder, true);
 	drop_everything(client, may_have_io && !last);
 
 	/* Its free pages are charged to its cgroup, where its successor may start at once. */

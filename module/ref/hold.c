@@ -102,14 +102,11 @@ static void note_account(struct poolmem_holder *holder, const struct poolmem_acc
 		holder->ops->accounts_changed(holder);
 }
 
-int poolmem_hold_add(struct poolmem_batch *batch, struct poolmem_holder *holder,
-		     struct poolmem_buffer *buffer, unsigned int count)
+static int add(struct poolmem_batch *batch, struct poolmem_holder *holder,
+	       struct poolmem_buffer *buffer, unsigned int count, bool may_fail)
 {
 	struct poolmem_extra_hold *extra;
 	struct poolmem_hold *hold;
-
-	if (count > poolmem_hold_room(holder))
-		return -ENOSPC;
 
 	poolmem_batch_lock(batch, buffer->span->arena);
 	hold = hold_on(buffer, holder);
@@ -120,7 +117,10 @@ int poolmem_hold_add(struct poolmem_batch *batch, struct poolmem_holder *holder,
 	}
 
 	if (buffer->first_hold.holder) {
-		extra = poolmem_meta_alloc(batch->refs->heap->meta, sizeof(*extra));
+		struct poolmem_meta *meta = batch->refs->heap->meta;
+
+		extra = may_fail ? poolmem_meta_alloc(meta, sizeof(*extra)) :
+				   poolmem_meta_alloc_nofail(meta, sizeof(*extra));
 		if (!extra)
 			return -ENOMEM;
 		extra->buffer = buffer;
@@ -132,6 +132,20 @@ int poolmem_hold_add(struct poolmem_batch *batch, struct poolmem_holder *holder,
 	}
 	note_account(holder, buffer->account);
 	return 0;
+}
+
+int poolmem_hold_add(struct poolmem_batch *batch, struct poolmem_holder *holder,
+		     struct poolmem_buffer *buffer, unsigned int count)
+{
+	if (count > poolmem_hold_room(holder))
+		return -ENOSPC;
+	return add(batch, holder, buffer, count, true);
+}
+
+void poolmem_hold_force(struct poolmem_batch *batch, struct poolmem_holder *holder,
+			struct poolmem_buffer *buffer)
+{
+	add(batch, holder, buffer, 1, false);
 }
 
 void poolmem_hold_drop(struct poolmem_batch *batch, struct poolmem_holder *holder,

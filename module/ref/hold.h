@@ -45,6 +45,10 @@ struct poolmem_buffer *poolmem_hold_new(struct poolmem_batch *batch, struct pool
 					const struct poolmem_shape *shape);
 int __must_check poolmem_hold_add(struct poolmem_batch *batch, struct poolmem_holder *holder,
 				  struct poolmem_buffer *buffer, unsigned int count);
+
+/* Adds one reference that cannot be refused. */
+void poolmem_hold_force(struct poolmem_batch *batch, struct poolmem_holder *holder,
+			struct poolmem_buffer *buffer);
 void poolmem_hold_drop(struct poolmem_batch *batch, struct poolmem_holder *holder,
 		       struct poolmem_hold *hold, unsigned int count);
 

@@ -43,4 +43,11 @@ static inline void poolmem_refs_note_unshared(struct poolmem_refs *refs)
 		poolmem_work_queue(work, 1);
 }
 
+/* Could freeing something that @holder holds serve a waiter? */
+static inline bool poolmem_holder_is_awaited(const struct poolmem_holder *holder,
+					     const struct poolmem_refs *refs)
+{
+	return atomic64_read(&holder->account_bits) & atomic64_read(&refs->budget->starved_bits);
+}
+
 #endif

@@ -4,16 +4,20 @@
 #include "report/channel.h"
 
 #include "ipc/end.h"
+#include "report/loans.h"
 #include "report/record.h"
 
-static void add_channel(const struct poolmem_channel *channel, struct poolmem_vector *out)
+static void add_channel(struct poolmem_channel *channel, struct poolmem_vector *out)
 {
 	struct poolmem_channel_record *record =
 		poolmem_record_add(out, POOLMEM_RECORD_CHANNEL, sizeof(*record));
+	struct poolmem_holders *holders = &channel->channels->refs->holders;
 
 	if (!record)
 		return;
 
+	mutex_lock(&holders->lock);
+	mutex_lock(&channel->holder.lock);
 	record->id = channel->holder.id;
 	record->queued_bytes = channel->holder.bytes;
 	record->sent = channel->sent;
@@ -25,9 +29,12 @@ static void add_channel(const struct poolmem_channel *channel, struct poolmem_ve
 	record->receivers = channel->receivers.ends;
 	record->flags = channel->flags;
 	memcpy(record->name, channel->name, sizeof(record->name));
+	mutex_unlock(&channel->holder.lock);
+	poolmem_report_lane_in_channel(channel, record);
+	mutex_unlock(&holders->lock);
 }
 
-static void add_ends(const struct poolmem_channel *channel, struct poolmem_vector *out)
+static void add_ends(struct poolmem_channel *channel, struct poolmem_vector *out)
 {
 	struct poolmem_end_record *record;
 	const struct poolmem_end *end;
@@ -36,28 +43,26 @@ static void add_ends(const struct poolmem_channel *channel, struct poolmem_vecto
 		record = poolmem_record_add(out, POOLMEM_RECORD_END, sizeof(*record));
 		if (!record)
 			return;
+		mutex_lock(&channel->holder.lock);
 		record->channel = channel->holder.id;
 		record->id = end->id;
 		record->client = end->client;
 		record->flags = end->sends ? POOLMEM_END_SEND : 0;
 		poolmem_identity_describe(&end->identity, &record->owner);
+		mutex_unlock(&channel->holder.lock);
 		cond_resched();
 	}
 }
 
 static void add_each(struct poolmem_channels *channels, struct poolmem_vector *out,
-		     void (*add)(const struct poolmem_channel *, struct poolmem_vector *))
+		     void (*add)(struct poolmem_channel *, struct poolmem_vector *))
 {
 	struct poolmem_channel *channel;
 	unsigned long id;
 
 	mutex_lock(&channels->lock);
 	xa_for_each(&channels->all, id, channel) {
-		/* Growing the vector can take long, so do that before the channel is locked. */
-		poolmem_vector_reserve(out, PAGE_SIZE);
-		mutex_lock(&channel->holder.lock);
 		add(channel, out);
-		mutex_unlock(&channel->holder.lock);
 		cond_resched();
 	}
 	mutex_unlock(&channels->lock);

@@ -5,6 +5,7 @@
 
 #include "pool/client.h"
 #include "ref/hold.h"
+#include "report/loans.h"
 
 struct audit {
 	struct poolmem_pool *pool;
@@ -16,7 +17,7 @@ struct audit {
 	u64 parents;
 	u64 links;
 	u64 listed_holds;	/* as the holders have them */
-	u64 queued;
+	u64 queued;		/* or pinned by a lane */
 	struct xarray *charges;	/* by account id, if they are wanted */
 };
 
@@ -199,7 +200,8 @@ static void check_arena(struct audit *audit, struct poolmem_arena *arena)
 			cond_resched();
 		}
 		list_for_each_entry(span, &arena->bins[i].lent, node)
-			expect(audit, span->class == i && span->used < span->slots && span->is_lent);
+			expect(audit, span->class == i && span->used < span->slots &&
+			       span->is_lent);
 	}
 	mutex_unlock(&arena->lock);
 }
@@ -352,6 +354,7 @@ const char *poolmem_check_balance(struct poolmem_pool *pool)
 
 	walk(&audit);
 	add_reservations(&audit);
+	audit.queued += poolmem_report_count_pins(&pool->channels);
 	visit_accounts(&audit, charge_parent);
 	visit_accounts(&audit, check_account);
 	expect(&audit, audit.holds == audit.listed_holds);

@@ -7,6 +7,7 @@
 #include "report/channel.h"
 #include "report/heap.h"
 #include "report/payers.h"
+#include "report/loans.h"
 #include "report/record.h"
 #include "report/snapshot.h"
 #include "tcache/recall.h"
@@ -36,7 +37,7 @@ static struct cached measure_caches(struct poolmem_client *client)
 	return cached;
 }
 
-void poolmem_report_client(struct poolmem_client *client, struct poolmem_client_record *record)
+static void describe_client(struct poolmem_client *client, struct poolmem_client_record *record)
 {
 	const struct poolmem_held_back held_back =
 		poolmem_holdback_measure(&client->pool->reaper, &client->holdback);
@@ -61,6 +62,14 @@ void poolmem_report_client(struct poolmem_client *client, struct poolmem_client_
 	}
 	poolmem_identity_describe(&client->identity, &record->owner);
 	mutex_unlock(&client->holder.lock);
+	poolmem_report_lanes_in_client(&client->pool->channels, &client->holder, record);
+}
+
+void poolmem_report_client(struct poolmem_client *client, struct poolmem_client_record *record)
+{
+	mutex_lock(&client->pool->refs.holders.lock);
+	describe_client(client, record);
+	mutex_unlock(&client->pool->refs.holders.lock);
 }
 
 /* Returns the number of cached buffers. */
@@ -119,9 +128,10 @@ void poolmem_report_totals(struct poolmem_pool *pool, struct poolmem_totals *tot
 	mutex_lock(&pool->refs.holders.lock);
 	cached_buffers = total_clients(pool, totals);
 	total_arenas(pool, totals);
-	mutex_unlock(&pool->refs.holders.lock);
 	totals->used_bytes -= min(totals->used_bytes, totals->cached_bytes);
 	totals->buffers -= min(totals->buffers, cached_buffers);
+	poolmem_report_lanes_in_totals(&pool->channels, totals);
+	mutex_unlock(&pool->refs.holders.lock);
 
 	totals->resident_bytes = poolmem_backing_resident(pool->backing);
 	totals->budget_bytes = pool->budget.root.limit;
@@ -206,7 +216,7 @@ static void add_clients(struct poolmem_pool *pool, struct poolmem_vector *out)
 	xa_for_each(&pool->clients.all, id, client) {
 		record = poolmem_record_add(out, POOLMEM_RECORD_CLIENT, sizeof(*record));
 		if (record)
-			poolmem_report_client(client, record);
+			describe_client(client, record);
 		cond_resched();
 	}
 	mutex_unlock(&pool->refs.holders.lock);
@@ -231,7 +241,7 @@ int poolmem_report_pool(struct poolmem_pool *pool, u32 types, struct poolmem_vec
 		poolmem_report_chunks(&pool->heap, out);
 	if (types & BIT(POOLMEM_RECORD_HUGE))
 		poolmem_report_huge_buffers(&pool->heap, out);
-	if (!out->err && !poolmem_snapshot_take(&pool->refs, types, out) &&
+	if (!out->err && !poolmem_snapshot_take(&pool->channels, types, out) &&
 	    (types & BIT(POOLMEM_RECORD_END)))
 		poolmem_report_ends(&pool->channels, out);
 	if (types & BIT(POOLMEM_RECORD_PAYER))

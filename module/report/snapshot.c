@@ -6,13 +6,16 @@
 
 #include "report/snapshot.h"
 
+#include "ipc/loans.h"
 #include "ref/hold.h"
+#include "report/loans.h"
 #include "report/record.h"
 
 /* After this many buffers, a region is unlocked for a moment. */
 #define BUFFERS_PER_STEP	POOLMEM_MAX_SLOTS
 
 struct snapshot {
+	struct poolmem_channels *channels;
 	u32 types;
 	struct poolmem_vector *out;
 	struct poolmem_vector references;	/* they must come last in @out */
@@ -80,10 +83,32 @@ static void add_holder(struct snapshot *snapshot, struct poolmem_holder *holder)
 			ops->visit_queued(holder, add_queued, snapshot);
 	}
 	mutex_unlock(&holder->lock);
+	if (record)
+		record->held_bytes = poolmem_report_lanes_in_holder(snapshot->channels, holder,
+								    record->held_bytes);
+}
+
+static void add_loan(const struct poolmem_lane *lane, const struct poolmem_buffer *buffer,
+		     enum poolmem_loan loan, void *snapshot)
+{
+	const u64 offset = poolmem_buffer_offset(buffer);
+	const u32 sender = lane->sender.client->key;
+
+	if (loan == POOLMEM_LOAN_RETURNED || loan == POOLMEM_LOAN_ORPHANED) {
+		add_reference(snapshot, POOLMEM_REFERENCE_CACHED, sender, offset);
+		return;
+	}
+	if (loan == POOLMEM_LOAN_TAKEN && lane->receiver.client->key == sender)
+		return;
+	add_reference(snapshot, POOLMEM_REFERENCE_LENT, sender, offset);
+	add_reference(snapshot, POOLMEM_REFERENCE_HELD,
+		      loan == POOLMEM_LOAN_TAKEN ? lane->receiver.client->key :
+						   lane->channel->holder.key, offset);
 }
 
 static void add_holders(struct snapshot *snapshot, struct poolmem_holders *holders)
 {
+	const struct poolmem_lane *lane;
 	struct poolmem_holder *holder;
 	unsigned long key;
 
@@ -92,6 +117,9 @@ static void add_holders(struct snapshot *snapshot, struct poolmem_holders *holde
 		add_holder(snapshot, holder);
 		cond_resched();
 	}
+	if (wants(snapshot, POOLMEM_RECORD_REFERENCE))
+		poolmem_for_each_lane(snapshot->channels, key, lane)
+			poolmem_loans_visit(lane, add_loan, snapshot);
 	mutex_unlock(&holders->lock);
 }
 
@@ -173,9 +201,11 @@ static bool make_room(struct snapshot *snapshot)
 	       poolmem_vector_reserve(&snapshot->references, room);
 }
 
-int poolmem_snapshot_take(struct poolmem_refs *refs, u32 types, struct poolmem_vector *out)
+int poolmem_snapshot_take(struct poolmem_channels *channels, u32 types,
+			  struct poolmem_vector *out)
 {
-	struct snapshot snapshot = { .types = types, .out = out };
+	struct poolmem_refs *refs = channels->refs;
+	struct snapshot snapshot = { .channels = channels, .types = types, .out = out };
 	struct poolmem_space *space = &refs->heap->space;
 	u64 page = 0;
 

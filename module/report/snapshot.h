@@ -2,11 +2,11 @@
 #ifndef POOLMEM_REPORT_SNAPSHOT_H
 #define POOLMEM_REPORT_SNAPSHOT_H
 
-#include "ref/refs.h"
+#include "ipc/channel.h"
 #include "util/vector.h"
 
 /* Appends those of the holder, buffer and reference records that @types asks for. */
-int __must_check poolmem_snapshot_take(struct poolmem_refs *refs, u32 types,
+int __must_check poolmem_snapshot_take(struct poolmem_channels *channels, u32 types,
 				       struct poolmem_vector *out);
 
 #endif

@@ -57,6 +57,7 @@ int poolmem_area_create(struct poolmem_tcache *cache)
 		return PTR_ERR(cache->share);
 
 	cache->area = head;
+	cache->process = get_pid(task_tgid(current));
 	cache->area_use.end = HEAD_LENGTH;
 	cache->area_use.next_block[0] = sizeof(struct poolmem_cache_area);
 	atomic64_add(HEAD_LENGTH, &meta_of(cache)->bytes);
@@ -67,6 +68,7 @@ void poolmem_area_destroy(struct poolmem_tcache *cache)
 {
 	atomic64_sub(cache->area_use.end, &meta_of(cache)->bytes);
 	poolmem_share_put(cache->share);
+	put_pid(cache->process);
 }
 
 int poolmem_area_next_block(struct poolmem_tcache *cache, const struct poolmem_class *class,

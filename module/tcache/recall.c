@@ -3,19 +3,17 @@
  * Taking buffers back from thread caches.
  *
  *	thread: busy = which stack; if (open) push or pop; busy = 0; if (stop) call in
- *	kernel: close; stop = 1; barrier on every CPU; if (!busy) { drain; open; stop = 0; }
+ *	kernel: close; stop = 1; barrier on its CPU; if (!busy) { drain; open; stop = 0; }
  *
  * A stack is closed through its bounds, which the thread has to check anyway.
  * After the barrier, either the kernel sees busy or the thread finds it closed.
  * A thread that is busy loses all but the buffer that it is moving. It finds stop
- * set and calls in, and is drained then, so the kernel never waits. One barrier
- * serves all clients, since the holders' lock keeps others from asking between
- * the barrier and the look at busy.
+ * set and calls in, and is drained then, so the kernel never waits.
  */
 
 #include "tcache/recall.h"
 
-#include "os/system.h"
+#include "os/barrier.h"
 #include "tcache/depot.h"
 #include "tcache/sizing.h"
 #include "tcache/stack.h"
@@ -81,7 +79,23 @@ static bool collect_cache(struct poolmem_batch *batch, struct poolmem_tcache *ca
 	return true;
 }
 
-/* Call it after the barrier. Returns whether every cache was dealt with. */
+/* A client's caches are nearly always all in one process. */
+static void interrupt_threads(struct poolmem_tcache_set *set)
+{
+	const struct pid *done = NULL;
+	struct poolmem_tcache *cache;
+	unsigned long id;
+
+	xa_for_each(&set->caches, id, cache) {
+		if (cache->recall && cache->process != done) {
+			poolmem_barrier(cache->process);
+			done = cache->process;
+			cond_resched();
+		}
+	}
+}
+
+/* Returns whether every cache was dealt with. */
 static bool collect(struct poolmem_tcache_set *set)
 {
 	struct poolmem_batch batch = { .refs = set->tcaches->refs };
@@ -89,6 +103,10 @@ static bool collect(struct poolmem_tcache_set *set)
 	bool complete = true;
 	unsigned long id;
 
+	if (!set->awaits_barrier)
+		return true;
+
+	interrupt_threads(set);
 	xa_for_each(&set->caches, id, cache) {
 		if (cache->recall)
 			complete &= collect_cache(&batch, cache);
@@ -104,9 +122,6 @@ int poolmem_recall_client(struct poolmem_tcache_set *set)
 	lockdep_assert_held(&set->holder->lock);
 
 	request_all(set);
-	if (!set->awaits_barrier)
-		return 0;
-	poolmem_system_barrier();
 	return collect(set) ? 0 : -EAGAIN;
 }
 
@@ -120,7 +135,6 @@ struct round {
 static void run_round(struct poolmem_tcaches *tcaches, struct round *round)
 {
 	struct poolmem_tcache_set *set;
-	LIST_HEAD(asked);
 
 	mutex_lock(&tcaches->refs->holders.lock);
 	list_for_each_entry(set, &tcaches->sets, node) {
@@ -129,19 +143,8 @@ static void run_round(struct poolmem_tcaches *tcaches, struct round *round)
 			continue;
 		mutex_lock(&set->holder->lock);
 		round->ask(set, round);
-		if (set->awaits_barrier)
-			list_add_tail(&set->round_node, &asked);
+		collect(set);
 		mutex_unlock(&set->holder->lock);
-	}
-
-	if (!list_empty(&asked))
-		poolmem_system_barrier();
-	list_for_each_entry(set, &asked, round_node) {
-		mutex_lock(&set->holder->lock);
-		if (set->awaits_barrier)
-			collect(set);
-		mutex_unlock(&set->holder->lock);
-		cond_resched();
 	}
 	mutex_unlock(&tcaches->refs->holders.lock);
 }
@@ -155,13 +158,13 @@ void poolmem_recall_all(struct poolmem_tcaches *tcaches)
 {
 	struct round round = { .ask = ask_for_all };
 
+	tcaches->recall_others(tcaches, POOLMEM_RECALL_FOR_ALL);
 	run_round(tcaches, &round);
 }
 
 static bool may_hold_awaited(const struct poolmem_tcache_set *set)
 {
-	return atomic64_read(&set->holder->account_bits) &
-	       atomic64_read(&set->tcaches->refs->budget->starved_bits);
+	return poolmem_holder_is_awaited(set->holder, set->tcaches->refs);
 }
 
 static void ask_for_rings(struct poolmem_tcache_set *set, struct round *round)
@@ -190,6 +193,7 @@ void poolmem_recall_starved(struct poolmem_tcaches *tcaches)
 
 	/* Pairs with the barrier in note_account() in ref/hold.c. */
 	smp_mb();
+	tcaches->recall_others(tcaches, POOLMEM_RECALL_FOR_WAITERS);
 	run_round(tcaches, &rings);
 	run_round(tcaches, &stacks);
 }
@@ -199,8 +203,9 @@ static void recall_for_shortage(struct work_struct *work)
 	poolmem_recall_starved(poolmem_work_owner(work, struct poolmem_tcaches, shortage_work));
 }
 
-void poolmem_recall_init(struct poolmem_tcaches *tcaches)
+void poolmem_recall_init(struct poolmem_tcaches *tcaches, poolmem_recall_fn *recall_others)
 {
+	tcaches->recall_others = recall_others;
 	poolmem_work_init(&tcaches->shortage_work, recall_for_shortage);
 }
 
@@ -273,6 +278,7 @@ bool poolmem_recall_idle(struct poolmem_tcaches *tcaches, unsigned long period)
 {
 	struct round round = { .ask = ask_for_idle, .period = period };
 
+	round.look_again = tcaches->recall_others(tcaches, POOLMEM_RECALL_FOR_IDLE);
 	run_round(tcaches, &round);
 	return round.look_again;
 }

@@ -46,8 +46,7 @@ bool poolmem_tcache_set_owns(const struct poolmem_tcache_set *set, struct poolme
 void poolmem_tcache_update_wake(struct poolmem_tcache *cache)
 {
 	const struct poolmem_tcache_set *set = cache->set;
-	const bool is_awaited = atomic64_read(&set->holder->account_bits) &
-				atomic64_read(&set->tcaches->refs->budget->starved_bits);
+	const bool is_awaited = poolmem_holder_is_awaited(set->holder, set->tcaches->refs);
 
 	lockdep_assert_held(&set->holder->lock);
 

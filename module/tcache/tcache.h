@@ -6,10 +6,22 @@
 #include "tcache/allowance.h"
 #include "tcache/area.h"
 
+struct poolmem_tcaches;
+
+enum poolmem_recall_reason {
+	POOLMEM_RECALL_FOR_IDLE,
+	POOLMEM_RECALL_FOR_WAITERS,
+	POOLMEM_RECALL_FOR_ALL,
+};
+
+/* Takes back the free buffers that higher layers keep. Returns whether they may have more. */
+typedef bool poolmem_recall_fn(struct poolmem_tcaches *tcaches, enum poolmem_recall_reason reason);
+
 /* What all of a pool's tcaches have in common. */
 struct poolmem_tcaches {
 	struct poolmem_refs *refs;
 	struct list_head sets;		/* under the holders' lock */
+	poolmem_recall_fn *recall_others;
 	struct poolmem_work shortage_work;
 	atomic64_t recalls;
 	unsigned int area_length;
@@ -32,7 +44,6 @@ struct poolmem_tcache_set {
 	bool read_only;
 
 	struct list_head node;
-	struct list_head round_node;	/* while a recall of the whole pool concerns it */
 	struct xarray caches;
 	unsigned int count;
 	struct poolmem_depot depot;
@@ -66,6 +77,7 @@ struct poolmem_tcache {
 	struct poolmem_tcache_set *set;
 	struct poolmem_cache_area *area;
 	struct poolmem_share *share;
+	struct pid *process;		/* whose threads may use the area */
 	struct poolmem_area_use area_use;
 	struct poolmem_arena *arena;
 	u32 ring_head;

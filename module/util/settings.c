@@ -13,5 +13,6 @@ struct poolmem_settings poolmem_settings = {
 	.max_references = 8 << 20,
 	.cache_mib = 32,
 	.depot_mib = 1024,
+	.lane_after = 32,
 	.idle_ms = 3000,
 };

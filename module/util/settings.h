@@ -15,6 +15,7 @@ struct poolmem_settings {
 	unsigned int max_references;	/* per client */
 	unsigned int cache_mib;
 	unsigned int depot_mib;
+	unsigned int lane_after;
 	unsigned int idle_ms;
 };
 

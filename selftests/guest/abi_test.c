@@ -57,6 +57,11 @@ static const struct command commands[] = {
 	COMMAND(LIST, report, 48, NOTHING, 0),
 	COMMAND(DRAIN, drain, 16, POOL, 0),
 	COMMAND(RESIZE, resize, 32, WRITER, 0),
+	COMMAND(LANE_JOIN, lane, 40, POOL, 0),
+	COMMAND(LANE_BIND, lane, 40, POOL, 0),
+	COMMAND(LANE_WAIT, lane, 40, POOL, 0),
+	COMMAND(LANE_WAKE, lane, 40, POOL, 0),
+	COMMAND(LANE_SEAL, lane, 40, POOL, 0),
 };
 
 #define for_each_command(command) \
@@ -70,6 +75,7 @@ union argument {
 	struct poolmem_ioc_link link;
 	struct poolmem_ioc_transfer transfer;
 	struct poolmem_ioc_drain drain;
+	struct poolmem_ioc_lane lane;
 	struct poolmem_ioc_cache cache;
 	unsigned char bytes[MAX_ARGUMENT + 1];
 };
@@ -147,6 +153,13 @@ static union argument valid(const FIXTURE_DATA(abi) * const self, const struct c
 	case POOLMEM_IOC_DRAIN:
 		argument.drain.channel = self->idle_sender;
 		break;
+	case POOLMEM_IOC_LANE_JOIN:
+	case POOLMEM_IOC_LANE_BIND:
+	case POOLMEM_IOC_LANE_WAIT:
+	case POOLMEM_IOC_LANE_WAKE:
+		argument.lane.channel = self->sender;
+		argument.lane.lane = 1;
+		break;
 	case POOLMEM_IOC_CACHE_CREATE:
 		argument.cache.cache = 2;
 		break;
@@ -157,7 +170,15 @@ static union argument valid(const FIXTURE_DATA(abi) * const self, const struct c
 	return argument;
 }
 
-/* A new client, with which the command's valid() argument succeeds once. */
+/* Two commands need a lane. Without one they fail, but only after checking their argument. */
+static int outcome(const struct command *command)
+{
+	const unsigned long number = command->number;
+
+	return number == POOLMEM_IOC_LANE_JOIN || number == POOLMEM_IOC_LANE_BIND ? ESTALE : 0;
+}
+
+/* A new client, with which the command's valid() argument has its outcome once. */
 static int client_for(const FIXTURE_DATA(abi) * const self, const struct command *command)
 {
 	int fd;
@@ -240,7 +261,7 @@ TEST_F(abi, older_structs_work_and_the_bytes_after_them_survive)
 
 			argument.head.size = size;
 			memset(argument.bytes + size, CANARY, rest);
-			EXPECT_RESULT(0, fd, command, &argument);
+			EXPECT_RESULT(outcome(command), fd, command, &argument);
 			EXPECT_EQ(size, argument.head.size);
 			EXPECT_EQ(0, memcmp(argument.bytes + size, canaries, rest))
 				TH_LOG("POOLMEM_IOC_%s wrote past byte %u", command->name, size);
@@ -258,7 +279,7 @@ TEST_F(abi, older_structs_may_end_where_memory_does)
 		union argument argument = valid(self, command);
 
 		argument.head.size = size;
-		EXPECT_RESULT(0, fd, command, memcpy(self->hole - size, &argument, size));
+		EXPECT_RESULT(outcome(command), fd, command, memcpy(self->hole - size, &argument, size));
 		close(fd);
 	}
 }
@@ -283,7 +304,7 @@ TEST_F(abi, long_structs_with_a_zero_tail_are_accepted)
 		union argument argument = valid(self, command);
 
 		argument.head.size = MAX_ARGUMENT;
-		EXPECT_RESULT(0, fd, command, &argument);
+		EXPECT_RESULT(outcome(command), fd, command, &argument);
 		EXPECT_EQ(MAX_ARGUMENT, argument.head.size);
 		EXPECT_TRUE(is_all_zero((char *)&argument + command->size,
 					sizeof(argument) - command->size));
@@ -334,6 +355,10 @@ TEST_F(abi, reserved_fields)
 		FIELD(UNRESERVE, bytes, reserved), FIELD(UNRESERVE, bytes, timeout_ms),
 		FIELD(WATCH, bytes, reserved), FIELD(WATCH, bytes, timeout_ms),
 		FIELD(CHANNEL, channel, reserved), FIELD(SEND, transfer, reserved),
+		FIELD(SEND, transfer, spare), FIELD(SEND, transfer, lane),
+		FIELD(LANE_JOIN, lane, reserved), FIELD(LANE_BIND, lane, reserved),
+		FIELD(LANE_WAIT, lane, reserved), FIELD(LANE_WAKE, lane, reserved),
+		FIELD(LANE_SEAL, lane, reserved), FIELD(RECV, transfer, spare),
 		FIELD(RECV, transfer, reserved), FIELD(CACHE_CREATE, cache, reserved),
 		FIELD(CACHE_SYNC, cache, reserved), FIELD(CACHE_DESTROY, cache, reserved),
 		FIELD(STATS, stats, target.reserved), FIELD(STATS, stats, target.value),

@@ -403,6 +403,7 @@ struct poolmem_ioc_bytes {
 
 #define POOLMEM_CHANNEL_DROP_OLDEST	(1U << 0)	/* a full channel drops, not blocks */
 #define POOLMEM_CHANNEL_PERSIST		(1U << 1)	/* no end-of-file and no EPIPE */
+#define POOLMEM_CHANNEL_HAS_LANE	(1U << 31)	/* only in reports */
 
 #define POOLMEM_END_SEND		(1U << 0)	/* else the end receives */
 #define POOLMEM_END_NONBLOCK		(1U << 1)	/* O_NONBLOCK */
@@ -470,6 +471,11 @@ struct poolmem_ioc_message {
  * @channel: the descriptor of an end
  * @cache: the calling thread's cache, or 0
  * @reserved: 0
+ * @thread: 0, or a number that tells the calling thread from the client's others,
+ *	if it could move such messages through a lane
+ * @lane: RECV: the lane that the caller has joined on this end; else 0
+ * @offer: out: set to 1 if the caller may now join a lane; else it is not written
+ * @spare: 0
  *
  * Both return how many messages they moved, and fail only if that is none. A
  * blocking SEND waits until all are sent, a blocking RECV for the first. RECV
@@ -481,6 +487,7 @@ struct poolmem_ioc_message {
  * EINVAL	SEND: the client does not hold the buffer.
  * EMSGSIZE	SEND: the length is past the buffer's size.
  * EPIPE	SEND: the last receiver has left. No signal is raised.
+ * EINPROGRESS	RECV: the queue is empty, and @lane now carries the messages.
  */
 struct poolmem_ioc_transfer {
 	__u32 size;
@@ -490,6 +497,10 @@ struct poolmem_ioc_transfer {
 	__s32 channel;
 	__u32 cache;
 	__u32 reserved;
+	__u32 thread;
+	__u32 lane;
+	__u32 offer;
+	__u32 spare;
 };
 
 #define POOLMEM_IOC_SEND		POOLMEM_IOC(16)
@@ -517,6 +528,173 @@ struct poolmem_ioc_drain {
 };
 
 #define POOLMEM_IOC_DRAIN		POOLMEM_IOC(25)
+
+/*
+ * Lanes
+ *
+ * A lane carries a channel's messages from one thread to another through shared
+ * memory. SEND and RECV are always valid, and seal the lane if it is in their way.
+ * It has three regions, and each is written only by the party that it is named for.
+ *
+ * The sender binds a buffer to a slot once, and lends it with each message.
+ * Messages count from 1. With N the message's number, the steps are:
+ *
+ * send		lent[slot] = N; fill ring[N % POOLMEM_LANE_ENTRIES];
+ *		store_release(its stamp); store_release(tail, N)
+ * take		load_acquire(the stamp); check the slot and the length;
+ *		taken[slot] = N; store_release(head, N)
+ * return	store_release(returned[slot], N), from any thread
+ * collect	load_acquire(returned[slot]) == lent[slot]; store_release(lent[slot], 0)
+ *
+ * Send only while the messages after head, with the backlog, are fewer than the
+ * depth. Take only while USE_QUEUE is clear; until then, call RECV.
+ *
+ * After each step: a compiler barrier, and load the flags. If SEALING is set, call
+ * LANE_SEAL. The step then counted only if the kernel's region says so:
+ *
+ * send		N <= final_tail
+ * take		N <= final_head
+ * return	verdicts[slot] != N; else the loan is now an ordinary reference
+ * collect	verdicts[slot] == POOLMEM_LANE_KEPT
+ *
+ * After sending or taking, and before waiting: a full barrier, and LANE_WAKE if
+ * the other side's wake flag is set. A side may set is_unfenced before one such
+ * barrier, and leave out the later ones. The other side's next sleep then interrupts it.
+ */
+
+#define POOLMEM_LANE_SLOTS		2048
+#define POOLMEM_LANE_ENTRIES		1024
+#define POOLMEM_LANE_INDEX		4096
+#define POOLMEM_LANE_LAST		(1U << 30)	/* no message has a higher number */
+
+#define POOLMEM_LANE_USE_QUEUE		(1U << 0)
+#define POOLMEM_LANE_SEALING		(1U << 1)
+#define POOLMEM_LANE_SEALED		(1U << 2)	/* and LANE_SEAL need not be called */
+#define POOLMEM_LANE_WAKE_SENDER	(1U << 3)
+#define POOLMEM_LANE_WAKE_RECEIVER	(1U << 4)
+
+#define POOLMEM_LANE_KEPT		0		/* the sender still holds the buffer */
+#define POOLMEM_LANE_MOVED		0xffffffffU	/* it has been queued or freed */
+
+#define POOLMEM_LANE_OFFSET(slot)	((slot) >> 8)
+#define POOLMEM_LANE_CLASS(slot)	((slot) & 0xff)
+#define POOLMEM_LANE_HASH(offset)	((__u32)((offset) >> 4) * 0x9e3779b1U >> 20)
+
+/**
+ * struct poolmem_lane_control - the kernel's region of a lane
+ * @flags: POOLMEM_LANE_*
+ * @channel_flags: POOLMEM_CHANNEL_*
+ * @depth: the channel's
+ * @backlog: older messages, in the channel's own queue; it only shrinks
+ * @final_head: once sealed
+ * @final_tail: likewise
+ * @reserved: 0
+ * @slots: each bound buffer's offset and class; 0 if the slot is unused
+ * @index: finds a buffer's slot, by linear probing from its hash: 1 plus the slot, or 0
+ * @verdicts: once sealed, by slot: KEPT, MOVED, or the message by which the receiver holds it
+ */
+struct poolmem_lane_control {
+	__u32 flags;
+	__u32 channel_flags;
+	__u32 depth;
+	__u32 backlog;
+	__u32 final_head;
+	__u32 final_tail;
+	__u32 reserved[26];
+	__aligned_u64 slots[POOLMEM_LANE_SLOTS];
+	__u16 index[POOLMEM_LANE_INDEX];
+	__u32 verdicts[POOLMEM_LANE_SLOTS];
+};
+
+/**
+ * struct poolmem_lane_message - a message in a lane
+ * @stamp: the low 16 bits of its number, above 16 bits of slot
+ * @length: as in struct poolmem_ioc_message
+ * @tag: likewise
+ */
+struct poolmem_lane_message {
+	__u32 stamp;
+	__u32 length;
+	__aligned_u64 tag;
+};
+
+/**
+ * struct poolmem_lane_sender - the sender's region of a lane
+ * @tail: the last message that it has sent
+ * @is_unfenced: it makes no full barriers; clear it with a release
+ * @reserved: 0
+ * @lent: by slot: the message that lent the buffer; 0 while the sender has it
+ * @ring: the messages
+ */
+struct poolmem_lane_sender {
+	__u32 tail;
+	__u32 is_unfenced;
+	__u32 reserved[30];
+	__u32 lent[POOLMEM_LANE_SLOTS];
+	struct poolmem_lane_message ring[POOLMEM_LANE_ENTRIES];
+};
+
+/**
+ * struct poolmem_lane_receiver - the receiver's region of a lane
+ * @head: the last message that it has taken
+ * @is_unfenced: as the sender's
+ * @reserved: 0
+ * @taken: by slot: the last message that brought the buffer
+ * @returned: by slot: the last message whose buffer it has freed
+ */
+struct poolmem_lane_receiver {
+	__u32 head;
+	__u32 is_unfenced;
+	__u32 reserved[30];
+	__u32 taken[POOLMEM_LANE_SLOTS];
+	__u32 returned[POOLMEM_LANE_SLOTS];
+};
+
+/**
+ * struct poolmem_ioc_lane - POOLMEM_IOC_LANE_JOIN, _BIND, _WAIT, _WAKE and _SEAL
+ * @size: sizeof(struct poolmem_ioc_lane)
+ * @flags: 0
+ * @channel: the descriptor of the caller's end; SEAL ignores it
+ * @lane: the lane's id; out from JOIN
+ * @offset: BIND: a buffer that the client holds, of up to POOLMEM_CHUNK_SIZE
+ * @length: out from JOIN: that of the lane's memory, which starts with the kernel's region
+ * @sender_offset: out from JOIN: where the sender's region starts
+ * @receiver_offset: likewise the receiver's
+ * @reserved: 0
+ *
+ * JOIN takes up an offer. It returns a descriptor (O_CLOEXEC) to map shared, and
+ * close. Only the caller's own region can be mapped writable, and no mapping is
+ * inherited. Closing the end in the calling process seals the lane.
+ *
+ * BIND returns the buffer's slot. WAIT sleeps until the lane has a message, or
+ * room, or is sealed, and returns the microseconds that this took. WAKE wakes the
+ * other side. SEAL turns each loan into an ordinary reference, and succeeds for a
+ * lane that is sealed or gone.
+ *
+ * EBADF, EXDEV	As for SEND.
+ * ESTALE	JOIN: no offer stands. BIND: the client is not sending on that lane.
+ * EMFILE	JOIN: no descriptor is free.
+ * EINVAL	BIND: no such buffer. WAIT: @lane is 0.
+ * ENOSPC	BIND: the lane is full.
+ * EAGAIN	WAIT: the end has O_NONBLOCK.
+ */
+struct poolmem_ioc_lane {
+	__u32 size;
+	__u32 flags;
+	__s32 channel;
+	__u32 lane;
+	__aligned_u64 offset;
+	__u32 length;
+	__u32 sender_offset;
+	__u32 receiver_offset;
+	__u32 reserved;
+};
+
+#define POOLMEM_IOC_LANE_JOIN		POOLMEM_IOC(27)
+#define POOLMEM_IOC_LANE_BIND		POOLMEM_IOC(28)
+#define POOLMEM_IOC_LANE_WAIT		POOLMEM_IOC(29)
+#define POOLMEM_IOC_LANE_WAKE		POOLMEM_IOC(30)
+#define POOLMEM_IOC_LANE_SEAL		POOLMEM_IOC(31)
 
 /* Thread caches */
 
@@ -633,7 +811,7 @@ struct poolmem_target {
 /**
  * struct poolmem_totals - a pool's statistics; exact when its threads are at rest
  * @used_bytes: in buffers that are not cached
- * @cached_bytes: in thread caches
+ * @cached_bytes: in thread caches, and returned through lanes
  * @resident_bytes: RAM under the pool's range, used or free
  * @budget_bytes: the budget
  * @reserved_bytes: reserved without a buffer
@@ -658,6 +836,8 @@ struct poolmem_target {
  * @links: links
  * @chunks: chunks
  * @waiters: requests that are waiting or watching for budget
+ * @lanes: channels whose messages now go through a lane
+ * @lane_messages: messages that lanes have carried
  * @spare: 0
  */
 struct poolmem_totals {
@@ -686,7 +866,9 @@ struct poolmem_totals {
 	__aligned_u64 links;
 	__aligned_u64 chunks;
 	__aligned_u64 waiters;
-	__aligned_u64 spare[7];
+	__aligned_u64 lanes;
+	__aligned_u64 lane_messages;
+	__aligned_u64 spare[5];
 };
 
 /**
@@ -1081,6 +1263,7 @@ struct poolmem_buffer_record {
 #define POOLMEM_REFERENCE_HELD		0	/* @from is a holder's key */
 #define POOLMEM_REFERENCE_LINKED	1	/* @from is a parent's offset */
 #define POOLMEM_REFERENCE_CACHED	2	/* holder @from says that the buffer is free */
+#define POOLMEM_REFERENCE_LENT		3	/* holder @from's HELD reference does not count */
 
 /**
  * struct poolmem_reference_record - why a buffer is allocated

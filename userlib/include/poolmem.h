@@ -32,7 +32,7 @@ struct poolmem;
 #define POOLMEM_CLASSIC		(1U << 0)	/* Netty 4.1.34's size classes */
 #define POOLMEM_NO_TRIM		(1U << 1)	/* never give RAM back */
 #define POOLMEM_PREALLOCATE	(1U << 2)	/* get all RAM now, and never give it back */
-#define POOLMEM_NO_CACHE	(1U << 16)	/* this handle uses no thread caches */
+#define POOLMEM_NO_CACHE	(1U << 16)	/* this handle uses no thread caches or lanes */
 #define POOLMEM_NO_INHERIT	(1U << 17)	/* a fork's child gets nothing of this handle */
 
 struct poolmem_options {
@@ -186,7 +186,8 @@ struct poolmem_stats {
 	uint64_t trims, trimmed_bytes, trim_ns;
 	uint64_t reclaimed_buffers, reclaimed_bytes;
 	uint64_t clients, caches, channels, links, chunks, waiters;
-	uint64_t spare[7];
+	uint64_t lanes, lane_messages;
+	uint64_t spare[5];
 };
 
 int poolmem_get_stats(struct poolmem *pool, struct poolmem_stats *stats);

@@ -360,7 +360,7 @@ static const struct command {
 	COMMAND(CHANNEL, channel, 20, build_channel, learn_channel,
 		ENAMETOOLONG, EBADF, EXDEV, EISCONN, EMFILE, EEXIST, ENOENT, ENXIO),
 	COMMAND(SEND, transfer, 80, build_send, NULL, EBADF, EXDEV, EAGAIN, EMSGSIZE, EPIPE),
-	COMMAND(RECV, transfer, 60, build_recv, learn_recv, EBADF, EXDEV, EAGAIN),
+	COMMAND(RECV, transfer, 60, build_recv, learn_recv, EBADF, EXDEV, EAGAIN, EINPROGRESS),
 	COMMAND(CACHE_CREATE, cache, 4, build_new_cache, learn_cache, EEXIST, EMFILE),
 	COMMAND(CACHE_SYNC, cache, 25, build_cache, NULL, 0),
 	COMMAND(CACHE_DESTROY, cache, 3, build_cache, learn_no_cache, 0),

@@ -265,7 +265,7 @@ static void operate_once(void)
 		poll_all(client);
 		break;
 	case 44 ... 45:
-		require(error_of(ioctl(client->fd, POOLMEM_IOC(COMMANDS + below(200)), 0)) == ENOTTY);
+		require(error_of(ioctl(client->fd, POOLMEM_IOC(64 + below(192)), 0)) == ENOTTY);
 		break;
 	case 46 ... 59:
 		sacrifice(client);

@@ -17,6 +17,8 @@
 #define trace_poolmem_refill(...)	((void)0)
 #define trace_poolmem_send(...)		((void)0)
 #define trace_poolmem_receive(...)	((void)0)
+#define trace_poolmem_send_enabled()	false
+#define trace_poolmem_receive_enabled()	false
 #define trace_poolmem_trim(...)		((void)0)
 #define trace_poolmem_teardown(...)	((void)0)
 

@@ -194,7 +194,7 @@ static void *map(const struct file *file, off_t offset)
 		kref_get(&pool->kref);
 	else
 		atomic_inc(&file->share->references);
-	address = pool ? shim_backing_memory(pool->backing) + offset : file->share->memory;
+	address = (pool ? shim_backing_memory(pool->backing) : file->share->memory) + offset;
 	*mapping = (struct mapping){ .address = address, .pool = pool, .share = file->share };
 	mutex_lock(&mappings_lock);
 	list_add(&mapping->node, &mappings);
@@ -247,10 +247,14 @@ int __interceptor_close(int fd) __attribute__((weak));
 __attribute__((visibility("default"))) int close(int fd)
 {
 	int (*next_close)(int fd) = __interceptor_close;
+	struct file *file = NULL;
 
 	if (!next_close)
 		next_close = dlsym(RTLD_NEXT, "close");
 	if (fd >= 0 && fd < MAX_FILES)
-		put_file(__atomic_exchange_n(&files[fd], NULL, __ATOMIC_ACQ_REL));
+		file = __atomic_exchange_n(&files[fd], NULL, __ATOMIC_ACQ_REL);
+	if (file && file->object && file->object->ops->flush)
+		file->object->ops->flush(file->object);
+	put_file(file);
 	return next_close(fd);
 }

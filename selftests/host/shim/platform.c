@@ -36,7 +36,8 @@ struct poolmem_backing *poolmem_backing_create(u64 range)
 		kfree(backing);
 		return ERR_PTR(-ENOMEM);
 	}
-	backing->memory = (char *)ALIGN((uintptr_t)backing->mapping, (uintptr_t)POOLMEM_MAX_ALIGNMENT);
+	backing->memory = (char *)ALIGN((uintptr_t)backing->mapping,
+					(uintptr_t)POOLMEM_MAX_ALIGNMENT);
 	madvise(backing->mapping, backing->length, MADV_HUGEPAGE);
 	return backing;
 }
@@ -171,7 +172,7 @@ static void register_barrier(void)
 	syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 }
 
-void poolmem_system_barrier(void)
+void poolmem_barrier(struct pid *process)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -248,4 +249,34 @@ void poolmem_share_put(struct poolmem_share *share)
 		return;
 	free(share->memory);
 	kfree(share);
+}
+
+/* A share will do, since nothing here can keep a thread from writing. */
+struct poolmem_windows *poolmem_windows_create(size_t length)
+{
+	void *memory;
+	struct poolmem_share *share = poolmem_share_create(length, length, &memory);
+
+	return IS_ERR(share) ? NULL : (struct poolmem_windows *)share;
+}
+
+void *poolmem_windows_memory(const struct poolmem_windows *windows)
+{
+	return ((const struct poolmem_share *)windows)->memory;
+}
+
+struct poolmem_windows *poolmem_windows_get(struct poolmem_windows *windows)
+{
+	atomic64_add(1, &((struct poolmem_share *)windows)->references);
+	return windows;
+}
+
+void poolmem_windows_put(struct poolmem_windows *windows)
+{
+	poolmem_share_put((struct poolmem_share *)windows);
+}
+
+int poolmem_window_install(struct poolmem_windows *windows, struct poolmem_range writable)
+{
+	return poolmem_share_install((struct poolmem_share *)windows);
 }

@@ -2,6 +2,7 @@
 #ifndef SHIM_PLATFORM_HOOKS_H
 #define SHIM_PLATFORM_HOOKS_H
 
+#include "os/barrier.h"
 #include "os/file.h"
 #include "os/io.h"
 #include "os/key.h"
@@ -10,6 +11,7 @@
 #include "os/room.h"
 #include "os/share.h"
 #include "os/system.h"
+#include "os/window.h"
 
 /* A pool's one mapping, which all its clients in this process share. */
 void *shim_backing_memory(struct poolmem_backing *backing);

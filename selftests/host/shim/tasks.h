@@ -100,6 +100,7 @@ u64 shim_clock_ns(clockid_t clock);
 #define jiffies64_to_msecs(ticks)	((u64)(ticks))
 #define msleep_interruptible(ms)	usleep(1000 * (ms))
 #define time_after_eq(a, b)		((long)((a) - (b)) >= 0)
+#define NSEC_PER_USEC			1000L
 #define ktime_get_ns()			shim_clock_ns(CLOCK_MONOTONIC)
 #define local_clock			ktime_get_ns
 #define NSEC_PER_MSEC			1000000

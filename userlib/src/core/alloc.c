@@ -7,6 +7,7 @@
 #include "alloc.h"
 #include "fork.h"
 #include "hooks.h"
+#include "lend.h"
 #include "stacks.h"
 
 /* Below this, clearing a cached buffer is quicker than a system call. */
@@ -75,6 +76,14 @@ static void *alloc_from_kernel(struct poolmem *pool, struct pm_cache *cache,
 	return adopt(pool, request->offset, pm_class_of(pool, request->usable), epoch);
 }
 
+/* While the kernel wants a sync, a miss must reach it. */
+static void *alloc_from_lanes(const struct poolmem *pool, struct pm_cache *cache, size_t size)
+{
+	if (!cache->lanes || size - 1 >= POOLMEM_CHUNK_SIZE || load_relaxed(&cache->area->stop))
+		return NULL;
+	return pm_lend_collect(cache, pm_class_of(pool, size));
+}
+
 static void *alloc_from_cache(struct poolmem *pool, struct pm_cache *cache, size_t size,
 			      int32_t timeout_ms)
 {
@@ -84,7 +93,8 @@ static void *alloc_from_cache(struct poolmem *pool, struct pm_cache *cache, size
 	uintptr_t offset;
 
 	if (!pm_stacks_pop(pool, cache->area, pm_class_of(pool, size), &offset))
-		return alloc_from_kernel(pool, cache, &request);
+		return alloc_from_lanes(pool, cache, size) ?:
+		       alloc_from_kernel(pool, cache, &request);
 	if (pm_stacks_want_sync(cache->area))
 		pm_cache_sync(pool);
 	return pool->base + offset;
@@ -147,7 +157,10 @@ static void *alloc_one(struct poolmem *pool, size_t size,
 
 void *pm_alloc_slowly(struct poolmem *pool, size_t size, const void *caller)
 {
-	return alloc_one(pool, size, &default_options, caller);
+	struct pm_cache *cache = pm_cache_use(pool);
+	void *buffer = cache ? alloc_from_lanes(pool, cache, size) : NULL;
+
+	return buffer ?: alloc_one(pool, size, &default_options, caller);
 }
 
 void *poolmem_alloc_with(struct poolmem *pool, size_t size,

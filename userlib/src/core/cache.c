@@ -9,6 +9,7 @@
 #include "cache.h"
 #include "client.h"
 #include "fork.h"
+#include "lane.h"
 #include "thread_exit.h"
 
 #define CALLS_BETWEEN_RETRIES	4096
@@ -29,6 +30,7 @@ static void unmap_area(struct pm_cache *cache)
 {
 	/* Disable the thread's fast path. If that served another handle, it costs one slow call. */
 	store_relaxed(&cache->thread->pool, NULL);
+	pm_lanes_leave_all(cache);
 	if (cache->area)
 		munmap(cache->area, cache->pool->cache_length);
 	cache->area = NULL;
@@ -176,12 +178,13 @@ static struct pm_cache *find_or_create(struct poolmem *pool)
 	return cache && cache->area ? cache : NULL;
 }
 
-struct pm_cache *pm_cache_use(struct poolmem *pool)
+struct pm_cache *pm_cache_switch(struct poolmem *pool)
 {
 	struct pm_cache *cache = find_or_create(pool);
 
 	if (cache && !pool->hooks) {
 		pm_thread.area = cache->area;
+		pm_thread.cache = cache;
 		store_relaxed(&pm_thread.pool, pool);
 	}
 	return cache;
@@ -246,6 +249,7 @@ void pm_cache_close_all(struct poolmem *pool)
 	pm_list_for_each(cache, &pool->caches, link)
 		detach(cache);
 	free_detached();
+	pm_lanes_free_finished(pool, true);
 }
 
 void pm_cache_forget_all(void)

@@ -12,6 +12,8 @@ struct pm_cache {
 	struct poolmem_cache_area *area;	/* NULL if the kernel gave none */
 	uint32_t id;				/* 0 if so */
 	unsigned int retry_in;			/* without an area: calls until the next try */
+	struct pm_lane *lanes;			/* that its thread has joined */
+	bool is_reading_lane;			/* so no lane of the handle may be freed */
 	struct pm_thread *thread;
 	struct pm_cache *next_of_thread;
 
@@ -21,7 +23,8 @@ struct pm_cache {
 /* fast.c relies on @pool being first. */
 struct pm_thread {
 	const struct poolmem *pool;		/* the handle that the fast path serves */
-	struct poolmem_cache_area *area;	/* that handle's cache */
+	struct poolmem_cache_area *area;	/* of that handle's cache */
+	struct pm_cache *cache;
 	struct pm_cache *caches;
 	bool is_exiting;
 };
@@ -29,11 +32,16 @@ struct pm_thread {
 /* lib.mk chooses how thread-local data is reached, which differs between the two libraries. */
 extern __thread struct pm_thread pm_thread;
 
+struct pm_cache *pm_cache_switch(struct poolmem *pool);
+
 /*
  * Returns the calling thread's cache, which is created on first use, or NULL if it cannot have
  * one. Unless the handle has hooks, the thread's fast path serves this handle from now on.
  */
-struct pm_cache *pm_cache_use(struct poolmem *pool);
+static inline struct pm_cache *pm_cache_use(struct poolmem *pool)
+{
+	return load_relaxed(&pm_thread.pool) == pool ? pm_thread.cache : pm_cache_switch(pool);
+}
 
 /* The id of the calling thread's cache if it has one already, else 0. */
 uint32_t pm_cache_id(const struct poolmem *pool);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Opening and draining channels. */
 
-#include "handle.h"
+#include "lane.h"
 
 #define OPENER_FLAGS	(POOLMEM_EXISTING | POOLMEM_NEEDS_RECEIVER)
 
@@ -30,6 +30,15 @@ static int make_request(struct poolmem_ioc_channel *request, int flags,
 	return 0;
 }
 
+static int open_end(const struct poolmem *pool, struct poolmem_ioc_channel *request)
+{
+	const int fd = pm_ioctl(pool->fd, CHANNEL, request);
+
+	if (fd >= 0)
+		pm_lanes_seal_descriptor(fd);
+	return fd;
+}
+
 int poolmem_channel_open(struct poolmem *pool, const char *name, int flags,
 			 const struct poolmem_channel_options *options)
 {
@@ -39,7 +48,7 @@ int poolmem_channel_open(struct poolmem *pool, const char *name, int flags,
 		return pm_fail(EINVAL);
 	if (!memccpy(request.name, name, '\0', sizeof(request.name)))
 		return pm_fail(ENAMETOOLONG);
-	return pm_ioctl(pool->fd, CHANNEL, &request);
+	return open_end(pool, &request);
 }
 
 int poolmem_channel_pair(struct poolmem *pool, int ends[2], int flags,
@@ -51,12 +60,12 @@ int poolmem_channel_pair(struct poolmem *pool, int ends[2], int flags,
 	if ((flags & O_ACCMODE) || (options && (options->flags & OPENER_FLAGS)) ||
 	    make_request(&request, flags, options))
 		return pm_fail(EINVAL);
-	request.peer = pm_ioctl(pool->fd, CHANNEL, &request);
+	request.peer = open_end(pool, &request);
 	if (request.peer < 0)
 		return -1;
 
 	request.flags |= POOLMEM_END_SEND | POOLMEM_END_OF_PEER;
-	sender = pm_ioctl(pool->fd, CHANNEL, &request);
+	sender = open_end(pool, &request);
 	if (sender < 0) {
 		pm_close_quietly(request.peer);
 		return -1;

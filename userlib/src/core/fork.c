@@ -14,6 +14,7 @@
 #include "client.h"
 #include "fork.h"
 #include "hooks.h"
+#include "lane.h"
 #include "mapping.h"
 #include "states.h"
 
@@ -55,7 +56,7 @@ static int make_child_client(struct poolmem *pool)
 	if (fd < 0)
 		return -1;
 	pool->child_client = pm_client_id(pool, fd);
-	if (!pm_states_change_all(pool, pm_states_share))
+	if (!pm_states_change_all(pool, pm_states_end_exclusive))
 		return fd;
 	close(fd);
 	return -1;
@@ -120,11 +121,16 @@ static void after_fork_in_child(void)
 	const int saved_errno = errno;
 	struct poolmem *pool;
 
+	pm_list_for_each(pool, &pm_handles, handles)
+		pool->has_inherited_loans = pm_lanes_forget(pool);
 	pm_cache_forget_all();
 	end_fork(true);
 
 	/* The child has one thread, so the list needs no lock, and the hook may take it. */
 	pm_list_for_each(pool, &pm_handles, handles) {
+		/* Their states must not name lanes, whose numbers this process will use again. */
+		if (pool->fd >= 0 && pool->has_inherited_loans)
+			pm_states_change_all(pool, pm_states_share);
 		if (pool->fd >= 0)
 			continue;
 		pm_notify(pool, PM_EVENT_DISCONNECT);

@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "borrow.h"
 #include "fork.h"
 #include "free.h"
 #include "hooks.h"
@@ -21,7 +22,7 @@ int pm_free_slowly(struct poolmem *pool, void *buffer)
 {
 	const uintptr_t offset = pm_offset(pool, buffer);
 	struct poolmem_ioc_free request = { .offset = offset };
-	const struct pm_cache *cache;
+	struct pm_cache *cache;
 	unsigned int state;
 	int ret;
 
@@ -29,6 +30,12 @@ int pm_free_slowly(struct poolmem *pool, void *buffer)
 		return 0;
 
 	cache = pm_cache_use(pool);
+	state = pm_is_covered(pool, offset) ? load_relaxed(pm_state(pool, offset)) : PM_UNKNOWN;
+	if (cache && pm_is_borrowed(state)) {
+		if (!pm_borrow_return(cache, offset, state))
+			pm_cache_return(cache, offset);
+		return 0;
+	}
 	if (cache && pm_is_covered(pool, offset) && free_to_stack(pool, cache, offset))
 		return 0;
 

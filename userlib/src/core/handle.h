@@ -21,6 +21,9 @@
 /* The most offsets or messages that one ioctl is given; they are staged on the stack. */
 #define PM_STRIDE	256
 
+/* A handle can receive on this many lanes at once, since each takes one value of the states. */
+#define PM_BORROWING_LANES	32
+
 /* A handle: one client of a pool. The fast paths read only the first group of fields. */
 struct poolmem {
 	char *base;
@@ -47,10 +50,12 @@ struct poolmem {
 	/* Under the lock. */
 	struct pm_link handles;
 	struct pm_list caches;
+	struct pm_lane *borrowing_lanes[PM_BORROWING_LANES];	/* a loan keeps its entry as it is */
 	uint32_t last_cache_id;
 	bool is_ready;			/* fully set up */
 	int child_fd;			/* during a fork: the child's client, or -1 */
 	uint64_t child_client;		/* and its id */
+	bool has_inherited_loans;	/* in the child */
 
 	size_t references;		/* see pm_handle_get() */
 };

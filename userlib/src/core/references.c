@@ -4,6 +4,7 @@
  * use, so these check the buffer's state first: a freed buffer must not gain a reference.
  */
 
+#include "borrow.h"
 #include "fork.h"
 #include "hooks.h"
 #include "references.h"
@@ -45,15 +46,27 @@ int poolmem_link(struct poolmem *pool, void *parent, void *child)
 	return pm_ioctl(pool->fd, LINK, &request);
 }
 
+/* 0 if the kernel knows, now that the loan has become a reference. */
+static size_t borrowed_size(struct poolmem *pool, uintptr_t offset)
+{
+	struct pm_cache *cache = pm_cache_use(pool);
+
+	if (cache)
+		return pm_borrow_size(cache, offset);
+	pm_borrow_settle(pool, offset);
+	return 0;
+}
+
 size_t poolmem_usable_size(struct poolmem *pool, const void *buffer)
 {
 	const uintptr_t offset = pm_offset(pool, buffer);
 	const unsigned int state = pm_states_get(pool, offset);
 	struct poolmem_ioc_buffer request = make_request(offset, state);
 	const size_t unpoisoned = pool->hooks ? pool->hooks->usable_size(pool, buffer) : 0;
+	const size_t borrowed = pm_is_borrowed(state) ? borrowed_size(pool, offset) : 0;
 
-	if (unpoisoned)
-		return unpoisoned;
+	if (unpoisoned || borrowed)
+		return unpoisoned ?: borrowed;
 	if (pm_is_exclusive(state) && state != PM_HUGE)
 		return pool->class_sizes[state];
 	return pm_ioctl(pool->fd, QUERY, &request) ? 0 : request.usable;

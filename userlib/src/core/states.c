@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "borrow.h"
 #include "states.h"
 
 #define FIRST_COVER	(4 * POOLMEM_CHUNK_SIZE / POOLMEM_MIN_ALIGNMENT)
@@ -98,6 +99,14 @@ static inline unsigned int update(struct poolmem *pool, uintptr_t offset,
 	return state;
 }
 
+static inline unsigned int settle_and_update(struct poolmem *pool, uintptr_t offset,
+					     uint8_t (*next)(uint8_t))
+{
+	if (unlikely(pm_is_borrowed(pm_states_get(pool, offset))))
+		pm_borrow_settle(pool, offset);
+	return update(pool, offset, next);
+}
+
 static uint8_t shared(uint8_t state)
 {
 	return pm_is_exclusive(state) ? PM_HELD_ONCE : state;
@@ -107,7 +116,7 @@ static uint8_t one_more(uint8_t state)
 {
 	if (state == PM_NOT_HELD)
 		return PM_HELD_ONCE;
-	return state == PM_UNKNOWN ? state : shared(state) + 1;
+	return state >= PM_BORROWED - 1 ? PM_UNKNOWN : shared(state) + 1;
 }
 
 static uint8_t one_less(uint8_t state)
@@ -122,25 +131,30 @@ static uint8_t none(uint8_t state __attribute__((unused)))
 	return PM_NOT_HELD;
 }
 
-unsigned int pm_states_share(struct poolmem *pool, uintptr_t offset)
+unsigned int pm_states_end_exclusive(struct poolmem *pool, uintptr_t offset)
 {
 	return update(pool, offset, shared);
+}
+
+unsigned int pm_states_share(struct poolmem *pool, uintptr_t offset)
+{
+	return settle_and_update(pool, offset, shared);
 }
 
 unsigned int pm_states_gain(struct poolmem *pool, uintptr_t offset)
 {
 	pm_states_cover(pool, (uint64_t)offset + 1);
-	return update(pool, offset, one_more);
+	return settle_and_update(pool, offset, one_more);
 }
 
 unsigned int pm_states_lose(struct poolmem *pool, uintptr_t offset)
 {
-	return update(pool, offset, one_less);
+	return settle_and_update(pool, offset, one_less);
 }
 
 unsigned int pm_states_forget(struct poolmem *pool, uintptr_t offset)
 {
-	return update(pool, offset, none);
+	return settle_and_update(pool, offset, none);
 }
 
 void pm_states_set_class(struct poolmem *pool, uintptr_t offset, unsigned int class)

@@ -31,6 +31,7 @@ enum {
 	/* From 1: exclusive, that is allocated here and never shared. The value is its class. */
 	PM_HUGE = POOLMEM_MAX_CLASS + 1,	/* exclusive too, but its stack never has room */
 	PM_HELD_ONCE,		/* shared; each higher value is one more reference */
+	PM_BORROWED = UINT8_MAX - PM_BORROWING_LANES,	/* plus the number of its lane */
 	PM_UNKNOWN = UINT8_MAX,	/* too many to count, or beyond the table: the kernel decides */
 };
 
@@ -43,6 +44,11 @@ static inline bool pm_is_exclusive(unsigned int state)
 static inline unsigned int pm_class_of(const struct poolmem *pool, uint64_t size)
 {
 	return size <= POOLMEM_CHUNK_SIZE ? pool->class_of[pm_size_cell(size)] : PM_HUGE;
+}
+
+static inline bool pm_is_borrowed(unsigned int state)
+{
+	return state - PM_BORROWED < PM_BORROWING_LANES;
 }
 
 /* A rotation, not a shift: a misaligned offset then gives a slot beyond any pool's end. */
@@ -73,8 +79,12 @@ void pm_states_destroy(struct poolmem *pool);
 /* Gives every offset below @extent a state, if there is memory for that. */
 bool pm_states_cover(struct poolmem *pool, uint64_t extent);
 
-/* These take any offset, and return the state that it had. */
+/*
+ * These take any offset, and return the state that it had. All but the first two
+ * begin by making a borrowed buffer an ordinary reference, which takes the lock.
+ */
 unsigned int pm_states_get(const struct poolmem *pool, uintptr_t offset);
+unsigned int pm_states_end_exclusive(struct poolmem *pool, uintptr_t offset);
 unsigned int pm_states_share(struct poolmem *pool, uintptr_t offset);
 unsigned int pm_states_gain(struct poolmem *pool, uintptr_t offset);
 unsigned int pm_states_lose(struct poolmem *pool, uintptr_t offset);

@@ -25,6 +25,16 @@
 #define compiler_barrier()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define full_barrier()			__atomic_thread_fence(__ATOMIC_SEQ_CST)
 
+/* Compilers emit this instruction only for newer processors, though any x86-64 accepts it. */
+static inline void prefetch_to_write(const char *address)
+{
+#ifdef __x86_64__
+	__asm__("prefetchw %0" : : "m" (*address));
+#else
+	__builtin_prefetch(address, 1);
+#endif
+}
+
 /* The return address of an API function. Call stacks in leak reports start there. */
 #define PM_CALLER	__builtin_return_address(0)
 

@@ -157,22 +157,49 @@ static bool resolve(struct builder *builder, const struct poolmem_reference_reco
 	return edge->from != POOLMEM_NO_NODE && edge->to != POOLMEM_NO_NODE;
 }
 
+/* For each node, the holder that has lent it and so does not count as holding it. */
+static uint32_t *find_lenders(struct builder *builder)
+{
+	const size_t size = (builder->graph->count + 1UL) * sizeof(uint32_t);
+	uint32_t *lenders = malloc(size);
+
+	if (!lenders)
+		return NULL;
+	memset(lenders, UINT8_MAX, size);
+	for (uint32_t i = 0; i < builder->references->count; i++) {
+		const struct poolmem_reference_record *reference =
+			pm_record_at(builder->references, i);
+		const uint32_t node = reference->kind == POOLMEM_REFERENCE_LENT ?
+					      node_of(&builder->buffers, reference->to) :
+					      POOLMEM_NO_NODE;
+
+		if (node != POOLMEM_NO_NODE)
+			lenders[node] = node_of(&builder->holders, reference->from);
+	}
+	return lenders;
+}
+
 /* A stable counting sort by source node. */
 static int add_edges(struct builder *builder)
 {
 	struct edge *edges = calloc(builder->references->count + 1, sizeof(*edges));
 	const struct pm_graph *graph = builder->graph;
+	uint32_t *lenders = edges ? find_lenders(builder) : NULL;
 	uint32_t count = 0;
 
-	if (!edges)
+	if (!lenders) {
+		free(edges);
 		return -1;
+	}
 	for (uint32_t i = 0; i < builder->references->count; i++)
-		if (resolve(builder, pm_record_at(builder->references, i), &edges[count]))
+		if (resolve(builder, pm_record_at(builder->references, i), &edges[count]) &&
+		    lenders[edges[count].to] != edges[count].from)
 			graph->nodes[edges[count++].from].first_edge++;
 	for (uint32_t i = 0; i < graph->count; i++)
 		graph->nodes[i + 1].first_edge += graph->nodes[i].first_edge;
 	while (count--)
 		graph->targets[--graph->nodes[edges[count].from].first_edge] = edges[count].to;
+	free(lenders);
 	free(edges);
 	return 0;
 }
