@@ -22,6 +22,8 @@
  * tcache	One thread's bins of free buffers, and its return ring.
  * depot	A client's store of magazines: arrays of buffers that overflowed a bin.
  * recall	Taking buffers back from tcaches without waiting for their threads.
+ * lane		Shared memory through which one thread lends a channel's buffers to another.
+ * seal		The end of a lane, when its loans become ordinary references.
  * reaper	Holds a closed client's buffers back from reuse while its I/O can reach them.
  * payer	The memory cgroup that a page is charged to.
  * unit		2 MiB of a region: what idle trimming gives back at a time.
@@ -29,12 +31,11 @@
  * Lock order
  *
  *	client->attach_lock
- *	  channels->lock
  *	  the registry's lock
- *	  reaper->scan_lock, then trimmer->lock
- *	    holders->lock (also under channels->lock)
- *	      a client's holder->lock (a parent's before its fork's)
- *	        a channel's holder->lock
+ *	  reaper->scan_lock, then trimmer->lock, then channels->lock
+ *	    holders->lock
+ *	      a client's holder->lock (a parent's before its fork's; a lane's two by key)
+ *	        a channel's holder->lock, then its lane_lock
  *	        links->lock
  *	          reaper->lock, then users->lock or an arena's
  *	          arena->lock (one at a time; also under the arenas' growth_lock)
