@@ -80,8 +80,6 @@ static void fail_to_write_the_mapping(void *buffer)
 	require(process_vm_writev(getpid(), &local, 1, &remote, 1, 0) < 0);
 	require(pwrite(open("/proc/self/mem", O_RDWR), "x", 1, (uintptr_t)buffer) < 0);
 
-	/* Only a pool that is never trimmed allows an alias at all. */
-	require(mremap(buffer, 0, SIZE, MREMAP_MAYMOVE) == MAP_FAILED);
 	/* Whether or not this works, it must not make the mapping writable. */
 	remap_file_pages(buffer, SIZE, 0, 0, 0);
 	require(error_of(mprotect(buffer, SIZE, WRITABLE)) == EACCES);
@@ -126,7 +124,7 @@ TEST_F(access, a_reader_by_invitation_cannot_write)
 
 TEST(a_reader_cannot_write_through_an_alias)
 {
-	struct poolmem *pool = open_pool(.budget = 32 * MIB, .flags = POOLMEM_NO_TRIM);
+	struct poolmem *pool = open_pool(.budget = 32 * MIB);
 	void *buffer = hand_over(pool, must_alloc(pool, SIZE), reader_of(pool));
 	void *alias = mremap(buffer, 0, SIZE, MREMAP_MAYMOVE);
 

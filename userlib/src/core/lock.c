@@ -15,10 +15,21 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#else
+#define __libc_single_threaded	false
+#endif
+
 #include "lock.h"
 #include "util.h"
 
 enum { UNLOCKED, LOCKED, AWAITED };
+
+struct signals {
+	bool are_blocked;
+	sigset_t before;
+};
 
 struct pm_list pm_handles;
 
@@ -26,40 +37,51 @@ static int lock;
 
 /* What the holder had before it took the lock. */
 static int holders_cancel_state;
-static sigset_t holders_signals;
+static struct signals holders_signals;
 
 /* A fault with its signal blocked would kill the process without a report. */
-static void block_signals(sigset_t *before)
+static void block_signals(struct signals *signals)
 {
 	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
 	sigset_t blocked;
 
+	/* No other thread can fork, and a sandbox for one thread need not allow the system call. */
+	signals->are_blocked = !__libc_single_threaded;
+	if (!signals->are_blocked)
+		return;
+
 	sigfillset(&blocked);
 	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
 		sigdelset(&blocked, faults[i]);
-	pthread_sigmask(SIG_BLOCK, &blocked, before);
+	pthread_sigmask(SIG_BLOCK, &blocked, &signals->before);
+}
+
+static void restore_signals(const struct signals *signals)
+{
+	if (signals->are_blocked)
+		pthread_sigmask(SIG_SETMASK, &signals->before, NULL);
 }
 
 void *pm_calloc(size_t count, size_t size)
 {
-	sigset_t before;
+	struct signals signals;
 	void *memory;
 
-	block_signals(&before);
+	block_signals(&signals);
 	memory = calloc(count, size);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	restore_signals(&signals);
 	return memory;
 }
 
 void pm_free(void *memory)
 {
-	sigset_t before;
+	struct signals signals;
 
 	if (!memory)
 		return;
-	block_signals(&before);
+	block_signals(&signals);
 	free(memory);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	restore_signals(&signals);
 }
 
 static int change(int from, int to)
@@ -79,14 +101,14 @@ static void futex(int operation, int value)
 /* Cancellation is disabled because close(), a cancellation point, is called under the lock. */
 static bool try_enter(void)
 {
-	sigset_t before;
+	struct signals signals;
 
-	block_signals(&before);
+	block_signals(&signals);
 	if (change(UNLOCKED, LOCKED) != UNLOCKED) {
-		pthread_sigmask(SIG_SETMASK, &before, NULL);
+		restore_signals(&signals);
 		return false;
 	}
-	holders_signals = before;
+	holders_signals = signals;
 	holders_cancel_state = pm_disable_cancel();
 	return true;
 }
@@ -100,13 +122,13 @@ void pm_lock_enter(void)
 
 void pm_lock_leave(void)
 {
-	const sigset_t signals = holders_signals;
+	const struct signals signals = holders_signals;
 	const int state = holders_cancel_state;
 
 	/* All of them: one that is woken alone could be parked before it passes the lock on. */
 	if (__atomic_exchange_n(&lock, UNLOCKED, __ATOMIC_RELEASE) == AWAITED)
 		futex(FUTEX_WAKE_PRIVATE, INT_MAX);
-	pthread_sigmask(SIG_SETMASK, &signals, NULL);
+	restore_signals(&signals);
 	pm_restore_cancel(&state);
 }
 
