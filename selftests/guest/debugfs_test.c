@@ -120,7 +120,7 @@ TEST_F(scene, totals)
 		     "metadata_bytes %llu\nbuffers 7\nallocations 8\nfrees 1\nfailures 1\n"
 		     "ioctls %llu\nrecalls 0\ntrims 0\ntrimmed_bytes 0\ntrim_ns 0\n"
 		     "reclaimed_buffers 0\nreclaimed_bytes 0\nclients 3\ncaches 0\nchannels 1\n"
-		     "links 1\nchunks 2\nwaiters 0\n",
+		     "links 1\nchunks 2\nwaiters 0\nlanes 0\nlane_messages 0\n",
 		     self->path, (uintmax_t)USED, (uintmax_t)USED, totals.metadata_bytes,
 		     totals.ioctls);
 	EXPECT_EQ(USED, totals.used_bytes);
