@@ -44,9 +44,12 @@ breaks() {
 
 holds stacks
 breaks stacks WITHOUT_BARRIER has_two_owners
-breaks stacks WITHOUT_LOOK_AT_STOP wake_up_is_lost
+breaks stacks WITHOUT_LOOK_AT_STOP buffer_is_lost
 breaks stacks WITHOUT_RELEASE_OF_BUSY wake_up_is_lost
 breaks stacks WITHOUT_RELEASE_OF_BOUNDS wake_up_is_lost
+breaks stacks WITHOUT_RELEASE_OF_TOP has_two_owners
+breaks stacks WITHOUT_SPARING_THE_TOP has_two_owners
+breaks stacks WITHOUT_DRAIN_AROUND withholds_more
 holds ring
 breaks ring WITHOUT_THREAD_BARRIER wake_up_is_lost
 breaks ring WITHOUT_LOOK_AT_WAKE wake_up_is_lost

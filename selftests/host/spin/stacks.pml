@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * One thread pops and pushes on one stack while the kernel takes it back: first
- * for the idle timer, which may leave some of it, and then for a waiter.
+ * for the idle timer, which may leave some of it, and then for a waiter. The
+ * thread may be stopped at any step, and must then withhold one buffer at most.
  *
  * The thread follows userlib/src/core/stacks.h and fast.c. The kernel follows
- * module/tcache/recall.c, tcache.c and bin.c, under the names used there.
+ * module/tcache/recall.c, tcache.c, stack.c and bin.c, under their names.
  */
 
 #define BUFFERS		2
@@ -23,19 +24,22 @@
 
 #define CLOSED		100
 
+#define BUSY_PUSH	2
+#define BUSY_POP	3
+
 #define RECALL_NONE	0
 #define RECALL_SURPLUS	1
 #define RECALL_ALL	2
 
 /* The kernel's books. */
-byte capacity = BUFFERS, recall;
+byte capacity = BUFFERS, freed, recall;
 bool is_held[BUFFERS] = true, is_starved;
 
 /* What the program has been given, and has not freed. */
 bool is_used[BUFFERS];
 
 hidden byte slot, height, spare, entry;
-hidden byte has_two_owners, wake_up_is_lost, buffer_is_lost;
+hidden byte has_two_owners, wake_up_is_lost, buffer_is_lost, withholds_more;
 
 #define is_cached(buffer)	(is_held[buffer] && !is_used[buffer])
 #define min(a, b)		((a) < (b) -> (a) : (b))
@@ -52,6 +56,25 @@ inline take_entry(position)
 	entry = load(THREAD, ENTRIES + position);
 	claim(entry);
 	is_used[entry] = true
+}
+
+inline move_top(position)
+{
+#ifdef WITHOUT_RELEASE_OF_TOP
+	store(THREAD, TOP, position)
+#else
+	store_release(THREAD, TOP, position)
+#endif
+}
+
+inline free_below(cpu, end)
+{
+	for (slot : freed + 1 .. end) {
+		entry = load(cpu, ENTRIES + slot - 1);
+		claim(entry);
+		is_held[entry] = false;
+		freed = slot
+	}
 }
 
 inline open_stack(cpu)
@@ -72,17 +95,30 @@ inline shrink(cpu, room)
 		empty(pending[cpu]) || cpu == THREAD && len(pending[cpu]) < PENDING_STORES - 1;
 		height = min(load(cpu, TOP), capacity);
 		spare = height - min(height, room);
-		for (slot : 1 .. spare) {
-			entry = load(cpu, ENTRIES + slot - 1);
-			claim(entry);
-			is_held[entry] = false
-		}
+		free_below(cpu, spare);
+		freed = 0;
 		for (slot : spare + 1 .. height) {
 			entry = load(cpu, ENTRIES + slot - 1);
 			store(cpu, ENTRIES + slot - 1 - spare, entry)
 		}
 		store(cpu, TOP, height - spare);
 		capacity = min(capacity, room)
+	}
+}
+
+/* The thread may yet store the top, so the entries are freed where they lie. */
+inline drain_around(action)
+{
+	d_step {
+		height = min(load(KERNEL, TOP), capacity);
+#ifndef WITHOUT_SPARING_THE_TOP
+		height = height - (height > 0 && action == BUSY_POP);
+#endif
+#ifndef WITHOUT_DRAIN_AROUND
+		free_below(KERNEL, height);
+#endif
+		withholds_more = is_cached(0) + is_cached(1) > 1;
+		assert(!withholds_more)
 	}
 }
 
@@ -137,13 +173,13 @@ inline look_at_stop()
 
 inline pop()
 {
-	store(THREAD, BUSY, 1);
+	store(THREAD, BUSY, BUSY_POP);
 	bound = load(THREAD, BOTTOM);
 	top = load(THREAD, TOP);
 	if
 	:: top > bound ->
 		d_step { take_entry(top - 1) }
-		store(THREAD, TOP, top - 1);
+		move_top(top - 1);
 		leave_stacks();
 		look_at_stop()
 	:: else ->
@@ -190,13 +226,13 @@ inline overflow(buffer)
 
 inline push(buffer)
 {
-	store(THREAD, BUSY, 1);
+	store(THREAD, BUSY, BUSY_PUSH);
 	bound = load(THREAD, LIMIT);
 	top = load(THREAD, TOP);
 	if
 	:: top < bound ->
 		atomic { store(THREAD, ENTRIES + top, buffer); is_used[buffer] = false }
-		store(THREAD, TOP, top + 1);
+		move_top(top + 1);
 		leave_stacks();
 		look_at_stop()
 	:: else ->
@@ -247,19 +283,23 @@ inline run_round(wanted)
 		full_barrier(THREAD);
 #endif
 		lock();
+		busy = load(KERNEL, BUSY);
 		if
-		:: recall && !load(KERNEL, BUSY) -> answer(KERNEL)
+		:: recall && !busy -> answer(KERNEL)
+		:: recall == RECALL_ALL && busy -> drain_around(busy)
 		:: else
 		fi;
+		busy = 0;
 		unlock(KERNEL)
 	:: else
 	fi
 }
 
-/* clients_lock keeps the rounds apart. */
+/* The holders' lock keeps the rounds apart. */
 proctype kernel()
 {
 	bool awaits_barrier;
+	byte busy;
 
 	if
 	:: run_round(RECALL_SURPLUS)
