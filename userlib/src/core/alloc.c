@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Allocating, when the fast path does not apply. */
 
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "alloc.h"
@@ -122,19 +121,23 @@ static int take_batch(struct poolmem *pool, size_t size, void **buffers, size_t 
 {
 	struct poolmem_ioc_alloc request = make_request(size, options);
 	const unsigned int epoch = pm_fork_epoch();
-	uint64_t *offsets = calloc(count, sizeof(*offsets));
+	uint64_t few[PM_STRIDE];
+	uint64_t *offsets = count <= PM_STRIDE ? few : pm_calloc(count, sizeof(*offsets));
 	size_t i;
 	int ret;
 
 	if (!offsets)
 		return -1;
 
+	/* Memcheck does not see the kernel fill the array, and would call it uninitialized. */
+	memset(offsets, 0, count * sizeof(*offsets));
 	request.count = count;
 	request.offsets = (uintptr_t)offsets;
 	ret = ask_kernel(pool, pm_cache_use(pool), &request);
 	for (i = 0; !ret && i < count; i++)
 		buffers[i] = adopt(pool, offsets[i], pm_class_of(pool, request.usable), epoch);
-	free(offsets);
+	if (offsets != few)
+		pm_free(offsets);
 	return ret;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The table of buffer states: its memory, and the changes that sharing makes. */
 
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -175,15 +174,15 @@ int pm_states_change_all(struct poolmem *pool,
 	int ret;
 
 	do {
-		free(offsets);
+		pm_free(offsets);
 		held.capacity = held.count + held.count / 8;
-		offsets = calloc(held.capacity, sizeof(*offsets));
+		offsets = pm_calloc(held.capacity, sizeof(*offsets));
 		held.offsets = (uintptr_t)offsets;
 		ret = offsets ? pm_ioctl(pool->fd, HELD, &held) : -1;
 	} while (!ret && held.count > held.capacity);
 
 	while (!ret && held.count)
 		change(pool, offsets[--held.count]);
-	free(offsets);
+	pm_free(offsets);
 	return ret;
 }
