@@ -3,8 +3,8 @@
  * How many bytes a thread may cache.
  *
  * A thread may cache cache_mib. Misses earn it more, up to its own peak use, and
- * it forfeits some when its cache stands in the way of the heap. Its peak and both
- * changes lose a quarter in each idle period.
+ * it forfeits some when its cache stands in the way of the heap. Its peak and its
+ * earnings lose a quarter in each idle period, and the forfeit in each without a miss.
  */
 
 #include "tcache/allowance.h"
@@ -46,6 +46,7 @@ void poolmem_allowance_note_miss(struct poolmem_allowance *allowance, u64 size)
 {
 	allowance->largest = max(allowance->largest, size);
 	allowance->earned += BYTES_PER_MISS;
+	allowance->has_missed = true;
 }
 
 void poolmem_allowance_note_flush(struct poolmem_allowance *allowance, u64 bytes)
@@ -69,8 +70,11 @@ void poolmem_allowance_review(struct poolmem_allowance *allowance, u64 cached, u
 
 	allowance->aged_at += periods * period;
 	allowance->earned = decay(allowance->earned, periods);
-	allowance->forfeited = decay(allowance->forfeited, periods);
 	allowance->largest = decay(allowance->largest, periods);
+	if (periods) {
+		allowance->forfeited = decay(allowance->forfeited, periods - allowance->has_missed);
+		allowance->has_missed = false;
+	}
 
 	/* What the thread has sent to other clients never comes back through its cache. */
 	allowance->taken = min(allowance->taken, held);

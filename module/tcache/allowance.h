@@ -12,6 +12,7 @@ struct poolmem_allowance {
 	u64 forfeited;		/* for caching what the heap recently needed */
 	u64 largest;		/* of the sizes that it has recently missed */
 	unsigned long aged_at;
+	bool has_missed;	/* since then */
 };
 
 void poolmem_allowance_init(struct poolmem_allowance *allowance, u64 ceiling);

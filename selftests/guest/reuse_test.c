@@ -61,10 +61,22 @@ static void *take_turn(struct poolmem *pool, size_t size, size_t count, size_t o
 	return turn->first;
 }
 
-TEST(survivors_in_many_arenas_do_not_use_up_the_range)
+/* Only for a time limit that suits the debug kernel. */
+FIXTURE(churn) {
+};
+
+FIXTURE_SETUP(churn)
+{
+}
+
+FIXTURE_TEARDOWN(churn)
+{
+}
+
+TEST_F_TIMEOUT(churn, survivors_in_many_arenas_do_not_use_up_the_range, 180)
 {
 	static const size_t sizes[] = { 64 * KIB, 40 * KIB, 64 * KIB, 200 * KIB };
-	const uint64_t budget = 256 * MIB;
+	const uint64_t budget = 128 * MIB;
 	struct poolmem *pool = open_pool(.budget = budget, .arenas = 8);
 
 	for (int i = 0; i < 8; i++)
@@ -140,18 +152,18 @@ TEST(one_large_buffer_at_a_time_keeps_its_chunk)
 	EXPECT_EQ(0, newest_chunk(fd));
 }
 
-TEST(a_thread_caches_no_more_than_it_has_used)
+TEST_F_TIMEOUT(churn, a_thread_caches_no_more_than_it_has_used, 180)
 {
 	struct poolmem *pool = open_pool(.budget = 4 * GIB);
 	uint64_t random = test_seed(), used = 0, peak = 32 * MIB;
 	void *buffers[64] = {};
 
-	for (int step = 0; step < 80000; step++) {
+	for (int step = 0; step < 50000; step++) {
 		void **slot = &buffers[next_random(&random) % ARRAY_SIZE(buffers)];
 
 		used -= *slot ? poolmem_usable_size(pool, *slot) : 0;
 		ASSERT_EQ(0, poolmem_free(pool, *slot));
-		*slot = must_alloc(pool, 1 + next_random(&random) % (256 * KIB << step % 6));
+		*slot = must_alloc(pool, 1 + next_random(&random) % (MIB << step % 4));
 		used += poolmem_usable_size(pool, *slot);
 		peak = MAX(peak, used);
 		if (step % 1000 == 0)

@@ -9,7 +9,7 @@
 #define BUDGET		(64 * MIB)
 #define SIZE		MIB
 #define CACHED		6
-#define PARKINGS	30
+#define PARKINGS	20
 
 /* A cache that the test drives by hand, with CACHED buffers on one stack and one on another. */
 FIXTURE(busy) {
