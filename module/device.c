@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /dev/poolmem, and the descriptors of invited and forked clients. */
+/* /dev/poolmem, and the files of invited and forked clients. */
 
 #include <linux/anon_inodes.h>
 #include <linux/module.h>
@@ -7,6 +7,7 @@
 #include <linux/seq_file.h>
 
 #include "device.h"
+#include "invitation.h"
 #include "ioctl/dispatch.h"
 #include "os/room.h"
 #include "os/shmem.h"
@@ -18,6 +19,8 @@ static const struct file_operations client_fops;
 
 static int install_client(struct poolmem_client *client)
 {
+	if (client->origin == POOLMEM_INVITED)
+		return poolmem_invitation_install(&client_fops, client, &client->wait);
 	return anon_inode_getfd("[poolmem]", &client_fops, client, O_RDWR | O_CLOEXEC);
 }
 

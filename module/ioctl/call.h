@@ -4,7 +4,7 @@
 
 #include "ioctl/dispatch.h"
 
-#define POOLMEM_COMMANDS	(_IOC_NR(POOLMEM_IOC_LANE_SEAL) + 1)
+#define POOLMEM_COMMANDS	(_IOC_NR(POOLMEM_IOC_ACCEPT) + 1)
 
 /* One ioctl, with its argument copied in. */
 struct poolmem_call {
@@ -53,6 +53,7 @@ int poolmem_ioctl_info(struct poolmem_call *call);
 int poolmem_ioctl_attach(struct poolmem_call *call);
 int poolmem_ioctl_identify(struct poolmem_call *call);
 int poolmem_ioctl_invite(struct poolmem_call *call);
+int poolmem_ioctl_accept(struct poolmem_call *call);
 int poolmem_ioctl_fork(struct poolmem_call *call);
 
 /* buffer.c */

@@ -96,6 +96,12 @@ int poolmem_ioctl_invite(struct poolmem_call *call)
 							    invite->guarantee));
 }
 
+/* Only an invitation can bring this here with success, and it then makes the descriptor. */
+int poolmem_ioctl_accept(struct poolmem_call *call)
+{
+	return poolmem_client_accept(call->client);
+}
+
 int poolmem_ioctl_fork(struct poolmem_call *call)
 {
 	return install_or_close(call, poolmem_client_fork(call->client));

@@ -69,6 +69,7 @@ static const struct command commands[] = {
 	COMMAND(LANE_WAIT, lane, reserved, lane_wait, POOL, 0),
 	COMMAND(LANE_WAKE, lane, reserved, lane_wake, POOL, 0),
 	COMMAND(LANE_SEAL, lane, reserved, lane_seal, POOL, 0),
+	COMMAND(ACCEPT, plain, flags, accept, POOL, 0),
 };
 
 static_assert(ARRAY_SIZE(commands) == POOLMEM_COMMANDS);

@@ -5,10 +5,19 @@
 #include "budget/wait.h"
 #include "pool/pool.h"
 
+/* Any other fork has the origin of its parent. */
+enum poolmem_origin {
+	POOLMEM_OPENED,			/* from the device */
+	POOLMEM_INVITED,		/* its descriptor is an invitation */
+	POOLMEM_ACCEPTED,
+	POOLMEM_FORKED_FROM_INVITED,
+};
+
 struct poolmem_client {
 	struct mutex attach_lock;	/* setting @pool, and @watch */
 	struct poolmem_pool *pool;	/* set once, after all else is ready */
 	bool read_only;
+	enum poolmem_origin origin;	/* accepting changes it, under @attach_lock */
 	struct poolmem_account *account;	/* NULL once closed */
 
 	struct poolmem_holder holder;	/* its lock is the client's, and guards the next three */

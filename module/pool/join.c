@@ -119,8 +119,9 @@ int poolmem_client_attach(struct poolmem_client *client, const struct poolmem_io
 	return err;
 }
 
-static struct poolmem_client *create_beside(const struct poolmem_client *other, bool read_only,
-					    u64 limit, u64 guarantee)
+static struct poolmem_client *create_beside(const struct poolmem_client *other,
+					    enum poolmem_origin origin, bool read_only, u64 limit,
+					    u64 guarantee)
 {
 	struct poolmem_client *client = poolmem_client_create();
 	int err;
@@ -128,6 +129,7 @@ static struct poolmem_client *create_beside(const struct poolmem_client *other, 
 	if (!client)
 		return ERR_PTR(-ENOMEM);
 
+	client->origin = origin;
 	client->read_only = read_only || other->read_only;
 	poolmem_registry_join(other->pool);
 	err = join_pool(client, other->pool, other->account, limit, guarantee);
@@ -143,7 +145,28 @@ struct poolmem_client *poolmem_client_invite(struct poolmem_client *host, bool r
 {
 	if (guarantee && (read_only || host->read_only))
 		return ERR_PTR(-EACCES);
-	return create_beside(host, read_only, limit, guarantee);
+	return create_beside(host, POOLMEM_INVITED, read_only, limit, guarantee);
+}
+
+int poolmem_client_accept(struct poolmem_client *client)
+{
+	int err = mutex_lock_killable(&client->attach_lock);
+
+	if (err)
+		return err;
+	if (client->origin == POOLMEM_INVITED)
+		WRITE_ONCE(client->origin, POOLMEM_ACCEPTED);
+	else
+		err = client->origin == POOLMEM_ACCEPTED ? -EALREADY : -EISCONN;
+	mutex_unlock(&client->attach_lock);
+	return err;
+}
+
+static enum poolmem_origin origin_of_fork(const struct poolmem_client *parent)
+{
+	const enum poolmem_origin origin = READ_ONCE(parent->origin);
+
+	return origin == POOLMEM_INVITED ? POOLMEM_FORKED_FROM_INVITED : origin;
 }
 
 static int inherit(struct poolmem_batch *batch, struct poolmem_client *child,
@@ -166,7 +189,7 @@ static int inherit(struct poolmem_batch *batch, struct poolmem_client *child,
 
 struct poolmem_client *poolmem_client_fork(struct poolmem_client *parent)
 {
-	struct poolmem_client *child = create_beside(parent, false, 0, 0);
+	struct poolmem_client *child = create_beside(parent, origin_of_fork(parent), false, 0, 0);
 	struct poolmem_batch batch = { .refs = &parent->pool->refs };
 	int err;
 

@@ -12,4 +12,7 @@ struct poolmem_client *poolmem_client_invite(struct poolmem_client *host, bool r
 					     u64 guarantee);
 struct poolmem_client *poolmem_client_fork(struct poolmem_client *parent);
 
+/* Succeeds once for a client that was invited. */
+int __must_check poolmem_client_accept(struct poolmem_client *client);
+
 #endif

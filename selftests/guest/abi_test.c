@@ -62,6 +62,7 @@ static const struct command commands[] = {
 	COMMAND(LANE_WAIT, lane, 40, POOL, 0),
 	COMMAND(LANE_WAKE, lane, 40, POOL, 0),
 	COMMAND(LANE_SEAL, lane, 40, POOL, 0),
+	COMMAND(ACCEPT, plain, 8, POOL, 0),
 };
 
 #define for_each_command(command) \
@@ -191,6 +192,8 @@ static int client_for(const FIXTURE_DATA(abi) * const self, const struct command
 	}
 	if (command->number == POOLMEM_IOC_ATTACH)
 		return bare_open();
+	if (command->number == POOLMEM_IOC_ACCEPT)
+		return raw(self->fd, INVITE, invite);
 	fd = raw(self->fd, FORK, plain);
 	bare(fd, CACHE_CREATE, cache, .cache = 1);
 	return fd;

@@ -66,6 +66,11 @@ static int try_invite(struct scene *s)
 	return keep(s, raw(s->client, INVITE, invite, .limit = MIB, .guarantee = KIB));
 }
 
+static int try_accept(struct scene *s)
+{
+	return keep(s, raw(s->client, ACCEPT, plain));
+}
+
 static int try_fork(struct scene *s)
 {
 	return keep(s, raw(s->client, FORK, plain));
@@ -258,6 +263,7 @@ static const struct operation {
 	TRY(cache_create), TRY(cache_sync), TRY(cache_destroy), TRY(stats), TRY(trim),
 	TRY(report), TRY(list), TRY(map_pool), TRY(map_cache), TRY(read_holders), TRY(read_check),
 	TRY(resize), TRY(close),
+	TRY(accept),
 };
 
 static void build(struct scene *scene, int key)

@@ -23,6 +23,7 @@
  * ENOSPC	A table is full: pools, clients, caches, channels, links,
  *		references or the depth of accounts.
  * EINTR	A signal ended a wait.
+ * EALREADY	The descriptor is an invitation that has been accepted.
  *
  * mmap() fails with ENOTCONN before the client has a pool, EINVAL for a private
  * mapping or one that leaves the pool's range, and EACCES for PROT_WRITE by a
@@ -174,8 +175,9 @@ struct poolmem_ioc_identify {
  * @limit: see below
  * @guarantee: see below
  *
- * Returns the descriptor (O_CLOEXEC) of a client that holds nothing. It shares
+ * Returns an invitation (O_CLOEXEC) to a client that holds nothing. It shares
  * the caller's account, or, given a limit or a guarantee, gets one inside it.
+ * Until ACCEPT, the invitation and its copies are descriptors of that client.
  *
  * EINVAL	@guarantee is above @limit.
  * EACCES	A read-only client asked for a guarantee.
@@ -190,6 +192,18 @@ struct poolmem_ioc_invite {
 };
 
 #define POOLMEM_IOC_INVITE		POOLMEM_IOC(3)
+
+/*
+ * POOLMEM_IOC_ACCEPT (struct poolmem_ioc_plain), on an invitation: move its client
+ * to a new descriptor (O_CLOEXEC), and return that. Every copy of the invitation
+ * then keeps nothing alive: it polls as POLLHUP, and ioctl() and mmap() on it fail
+ * with EALREADY.
+ *
+ * EALREADY	The client has been accepted, or is a fork of one that has.
+ * EISCONN	The client did not come from an invitation.
+ * EMFILE	No descriptor is free.
+ */
+#define POOLMEM_IOC_ACCEPT		POOLMEM_IOC(32)
 
 /*
  * POOLMEM_IOC_FORK (struct poolmem_ioc_plain): take back the caller's caches,

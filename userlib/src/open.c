@@ -5,17 +5,22 @@
  */
 
 #include "core/attach.h"
+#include "core/invite.h"
 #include "debug/debug.h"
 
 static const struct poolmem_options default_options;
 
-/* @is_private: no other client can exist yet. */
-static int finish(struct poolmem *pool, const struct poolmem_options *options, bool is_private)
+/* The creator of an anonymous pool knows that no other client exists yet. */
+enum entry { AS_CREATOR, BY_PATH, BY_INVITATION };
+
+/* Using an invitation up cannot be undone, so it is the last step that can fail. */
+static int finish(struct poolmem *pool, const struct poolmem_options *options, enum entry entry)
 {
 	PM_UNCANCELLABLE;
-	if (pm_handle_set_up(pool, options) || pm_debug_open(pool, is_private))
+	if (pm_handle_set_up(pool, options) || pm_debug_open(pool, entry == AS_CREATOR) ||
+	    (entry == BY_INVITATION && pm_invitation_use(pool)))
 		return -1;
-	pm_handle_publish(pool);
+	pm_handle_publish(pool, options->label);
 	return 0;
 }
 
@@ -39,21 +44,21 @@ struct poolmem *poolmem_open(const char *path, int flags, const struct poolmem_o
 		chosen.range = pm_debug_default_range();
 
 	pool = pm_handle_create(-1, &chosen);
-	if (pool && (pm_attach(pool, path, flags, &chosen) || finish(pool, &chosen, !path))) {
+	if (pool && (pm_attach(pool, path, flags, &chosen) ||
+		     finish(pool, &chosen, path ? BY_PATH : AS_CREATOR))) {
 		pm_handle_destroy(pool, true);
 		return NULL;
 	}
 	return pool;
 }
 
-/* An invitation that came through exec has lost its close-on-exec flag, so set it again. */
 struct poolmem *poolmem_accept(int invitation, const struct poolmem_options *options)
 {
 	struct poolmem *pool;
 
 	options = options ?: &default_options;
 	pool = invitation >= 0 ? pm_handle_create(invitation, options) : pm_fail_null(EBADF);
-	if (pool && (finish(pool, options, false) || fcntl(invitation, F_SETFD, FD_CLOEXEC))) {
+	if (pool && finish(pool, options, BY_INVITATION)) {
 		pm_handle_destroy(pool, false);
 		return NULL;
 	}

@@ -248,6 +248,11 @@ static void learn_client(struct call *call)
 	worker_install_client(call->result, call->client);
 }
 
+static void learn_accepted(struct call *call)
+{
+	worker_replace_invitation(call->client, call->generation, call->result);
+}
+
 /* A refill may echo what the worker scribbled on its stack, but must not make that its own. */
 static void learn_refill(struct call *call)
 {
@@ -330,7 +335,7 @@ static void learn_report(struct call *call)
 					builder, learner, { __VA_ARGS__ } }
 
 static const int common_errors[] = {
-	EINVAL, E2BIG, EFAULT, ENOTCONN, EACCES, ENOMEM, ENOSPC, EINTR, 0
+	EINVAL, E2BIG, EFAULT, ENOTCONN, EACCES, ENOMEM, ENOSPC, EINTR, EALREADY, 0
 };
 
 static const struct command {
@@ -371,6 +376,7 @@ static const struct command {
 	COMMAND(LIST, report, 2, build_list, learn_report, EOVERFLOW),
 	COMMAND(DRAIN, drain, 8, build_drain, NULL, EBADF, EXDEV, EAGAIN, EPIPE, ETIMEDOUT),
 	COMMAND(RESIZE, resize, 40, build_resize, NULL, EBUSY, ERANGE),
+	COMMAND(ACCEPT, plain, 4, NULL, learn_accepted, EISCONN, EMFILE),
 };
 
 const char *command_name(unsigned int number)

@@ -20,7 +20,7 @@
 
 #define COUNT_OF(array)	(sizeof(array) / sizeof((array)[0]))
 
-#define COMMANDS	(_IOC_NR(POOLMEM_IOC_RESIZE) + 1)
+#define COMMANDS	(_IOC_NR(POOLMEM_IOC_ACCEPT) + 1)
 #define KEPT_POOLS	2	/* last a round; the pool of one more key comes and goes */
 #define KEYS		(KEPT_POOLS + 1)
 #define CLIENTS		3	/* of a worker, as are the next two */
@@ -166,6 +166,7 @@ void witness_check_unclaimed(uint64_t pool_id, uint64_t offset, uint64_t size, u
 
 /* worker.c */
 _Noreturn void worker_run(void);
+void worker_replace_invitation(struct client *client, unsigned int generation, int fd);
 void worker_install_client(int fd, const struct client *origin);
 int worker_ioctl(int fd, unsigned long command, void *argument, bool may_wait);
 uint64_t worker_pool_of(const struct client *client, unsigned int generation);

@@ -93,8 +93,9 @@ void worker_install_client(int fd, const struct client *origin)
 	pthread_mutex_lock(&install_lock);
 	client = &clients[client_count < CLIENTS ? client_count : below(CLIENTS)];
 	client->generation++;
-	require(dup2(fd, client->fd) >= 0);
+	/* First, since another thread may accept an invitation as soon as it can see it. */
 	client->pool_id = bare(fd, INFO, info).pool;
+	require(dup2(fd, client->fd) >= 0);
 	client->generation++;
 	if (client_count < CLIENTS)
 		client_count++;
@@ -106,6 +107,16 @@ void worker_install_client(int fd, const struct client *origin)
 	caches_forget(client);
 	for (unsigned int i = 0; origin && i < REMEMBERED; i++)
 		remember(client, origin->offsets[i]);
+}
+
+/* Forked workers go on using their copies. */
+void worker_replace_invitation(struct client *client, unsigned int generation, int fd)
+{
+	pthread_mutex_lock(&install_lock);
+	if (client->generation == generation)
+		require(dup2(fd, client->fd) >= 0);
+	pthread_mutex_unlock(&install_lock);
+	close(fd);
 }
 
 static void open_client(void)

@@ -173,8 +173,11 @@ int __wrap_ioctl(int fd, unsigned long number, void *argument)
 		return result;
 
 	errno = saved_errno;
-	result = file->client ? poolmem_ioctl(file->client, number, argument, install_client) :
-				-ENOTTY;
+	/* An invitation is simply its client's descriptor here. */
+	if (!file->client || number == POOLMEM_IOC_ACCEPT)
+		result = -ENOTTY;
+	else
+		result = poolmem_ioctl(file->client, number, argument, install_client);
 	put_file(file);
 	return to_errno(result);
 }

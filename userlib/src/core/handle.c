@@ -54,13 +54,14 @@ int pm_handle_set_up(struct poolmem *pool, const struct poolmem_options *options
 	pool->is_writable = !(info.client_flags & POOLMEM_CLIENT_READ_ONLY);
 	pool->uses_caches = !(options->flags & POOLMEM_NO_CACHE);
 	index_classes(pool);
-	if (pm_map_pool(pool, info.pool_flags & POOLMEM_POOL_PREALLOCATE) || pm_states_init(pool))
-		return -1;
-	return identify(pool, options->label);
+	return pm_map_pool(pool, info.pool_flags & POOLMEM_POOL_PREALLOCATE) ?:
+	       pm_states_init(pool);
 }
 
-void pm_handle_publish(struct poolmem *pool)
+void pm_handle_publish(struct poolmem *pool, const char *label)
 {
+	/* It cannot fail: the label was checked when the handle was made. */
+	identify(pool, label);
 	pm_lock_enter();
 	pool->is_ready = true;
 	pm_lock_leave();

@@ -68,7 +68,7 @@ struct poolmem {
 /* Checks @options. With a negative @invitation, it opens the device for a new client. */
 struct poolmem *pm_handle_create(int invitation, const struct poolmem_options *options);
 int pm_handle_set_up(struct poolmem *pool, const struct poolmem_options *options);
-void pm_handle_publish(struct poolmem *pool);
+void pm_handle_publish(struct poolmem *pool, const char *label);
 
 /* Keeps errno. */
 void pm_handle_destroy(struct poolmem *pool, bool close_fd);
