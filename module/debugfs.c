@@ -79,7 +79,7 @@ static int take_report(struct reader *reader, const struct file *file)
 	int err;
 
 	if (reader->table == &poolmem_summary_table)
-		return poolmem_report_pools(true, &reader->report);
+		return poolmem_report_pools(NULL, &reader->report);
 
 	pool = get_pool(file);
 	if (IS_ERR(pool))

@@ -7,10 +7,12 @@
 static int reserve(struct poolmem_call *call)
 {
 	const struct poolmem_ioc_bytes *request = &call->arg.bytes;
+	int err;
 
 	if (request->reserved)
 		return -EINVAL;
-	return poolmem_charge_reserve(call->client, request->bytes, request->timeout_ms);
+	err = poolmem_charge_reserve(call->client, request->bytes, request->timeout_ms);
+	return poolmem_client_note_result(call->client, request->bytes, err);
 }
 
 int poolmem_ioctl_reserve(struct poolmem_call *call)

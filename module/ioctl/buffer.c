@@ -51,7 +51,7 @@ static int alloc_and_reply(struct poolmem_call *call, u64 *offsets, unsigned int
 				      alloc->alignment);
 	err = poolmem_alloc_buffers(client, alloc, &shape, offsets, count);
 	if (err)
-		return err;
+		return poolmem_client_note_result(client, count * shape.size, err);
 
 	alloc->offset = offsets[0];
 	alloc->usable = shape.size;

@@ -2,7 +2,6 @@
 /* The commands that name a target pool: statistics, reports and trimming. */
 
 #include "ioctl/call.h"
-#include "os/system.h"
 #include "pool/registry.h"
 #include "report/report.h"
 
@@ -65,6 +64,5 @@ int poolmem_ioctl_list(struct poolmem_call *call)
 
 	if (target->kind || target->reserved || target->value)
 		return -EINVAL;
-	return deliver_report(call, &records,
-			      poolmem_report_pools(poolmem_system_is_admin(), &records));
+	return deliver_report(call, &records, poolmem_report_pools(call->client, &records));
 }

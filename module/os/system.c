@@ -52,6 +52,11 @@ u32 poolmem_system_user(void)
 	return __kuid_val(current_uid());
 }
 
+u32 poolmem_system_effective_user(void)
+{
+	return __kuid_val(current_euid());
+}
+
 bool poolmem_system_is_admin(void)
 {
 	return ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);

@@ -13,6 +13,7 @@ u64 poolmem_system_address_space(void);
 u64 poolmem_system_features(void);
 u64 poolmem_system_default_budget(void);
 u32 poolmem_system_user(void);
+u32 poolmem_system_effective_user(void);
 bool poolmem_system_is_admin(void);
 
 #endif

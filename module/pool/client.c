@@ -93,3 +93,15 @@ void poolmem_client_identify(struct poolmem_client *client, const char *label)
 				 &client->identity);
 	mutex_unlock(&client->holder.lock);
 }
+
+int poolmem_client_note_result(struct poolmem_client *client, u64 bytes, int err)
+{
+	if (likely(!poolmem_is_refusal(err)))
+		return err;
+
+	mutex_lock(&client->holder.lock);
+	poolmem_refusals_note(&client->pool->refusals, client->holder.id, client->identity.label,
+			      bytes, err);
+	mutex_unlock(&client->holder.lock);
+	return err;
+}

@@ -44,6 +44,9 @@ struct poolmem_client *poolmem_client_create(void);
 /* If it has a pool, it must hold nothing, and the caller needs the holders' lock. */
 void poolmem_client_destroy(struct poolmem_client *client);
 
+/* Returns @err, the result of a request for @bytes, and remembers it if it is a refusal. */
+int poolmem_client_note_result(struct poolmem_client *client, u64 bytes, int err);
+
 /* @label NULL keeps the label. */
 void poolmem_client_identify(struct poolmem_client *client, const char *label);
 

@@ -72,8 +72,10 @@ static int join_pool(struct poolmem_client *client, struct poolmem_pool *pool,
 {
 	int err = poolmem_charge(pool, parent, guarantee, 0);
 
-	if (err)
+	if (err) {
+		poolmem_refusals_note(&pool->refusals, 0, "", guarantee, err);
 		goto leave;
+	}
 
 	mutex_lock(&pool->refs.holders.lock);
 	err = add_to_pool(client, pool, parent, limit, guarantee);
@@ -177,8 +179,7 @@ static int inherit(struct poolmem_batch *batch, struct poolmem_client *child,
 	poolmem_identity_copy(&child->identity, &parent->identity);
 	list_for_each_entry(hold, &parent->holder.holds, node) {
 		int err = fatal_signal_pending(current) ? -EINTR :
-			  poolmem_hold_add(batch, &child->holder, poolmem_hold_buffer(hold),
-					   hold->count);
+			  poolmem_hold_inherit(batch, &child->holder, hold);
 
 		if (err)
 			return err;

@@ -22,6 +22,7 @@ static void release(struct kref *kref)
 	poolmem_work_stop(&pool->channels.lossy_work);
 	poolmem_reaper_destroy(&pool->reaper);
 
+	poolmem_refusals_destroy(&pool->refusals);
 	xa_destroy(&pool->clients.all);
 	poolmem_channels_destroy(&pool->channels);
 	poolmem_holders_destroy(&pool->refs.holders);
@@ -136,6 +137,7 @@ static int init_parts(struct poolmem_pool *pool, const struct poolmem_ioc_attach
 	poolmem_channels_init(&pool->channels, &pool->refs, end_closed);
 	poolmem_lossy_init(&pool->channels);
 	poolmem_reaper_init(&pool->reaper, &pool->refs, pool->backing);
+	poolmem_refusals_init(&pool->refusals);
 	xa_init_flags(&pool->clients.all, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	return trimmer_err ?: heap_err;
 }
@@ -167,6 +169,7 @@ struct poolmem_pool *poolmem_pool_create(const struct poolmem_ioc_attach *reques
 	kref_init(&pool->kref);
 	pool->flags = options.pool_flags;
 	pool->registration.creator = poolmem_system_user();
+	pool->registration.effective_creator = poolmem_system_effective_user();
 	pool->backing = backing;
 	atomic64_set(&pool->meta.bytes, kmalloc_size_roundup(sizeof(*pool)));
 

@@ -4,13 +4,15 @@
 
 #include "ipc/channel.h"
 #include "os/key.h"
+#include "pool/refusals.h"
 #include "reclaim/holdback.h"
 #include "reclaim/pressure.h"
 
 /* A pool's entry in the registry, under its lock. Open clients and channel ends are the users. */
 struct poolmem_registration {
 	unsigned int users;
-	u32 creator;			/* a user id */
+	u32 creator;			/* a real user id */
+	u32 effective_creator;
 	struct poolmem_key *key;	/* NULL if anonymous */
 	void *observer_data;
 };
@@ -42,6 +44,7 @@ struct poolmem_pool {
 	struct poolmem_pressure pressure;
 	struct poolmem_reaper reaper;
 	struct poolmem_clients clients;
+	struct poolmem_refusals refusals;
 };
 
 static inline u32 poolmem_pool_id(const struct poolmem_pool *pool)

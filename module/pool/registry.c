@@ -182,6 +182,33 @@ static struct poolmem_pool *get_own(const struct poolmem_client *client, bool to
 	return pool;
 }
 
+/*
+ * A set-user-ID program's pool is neither user's own. A guest may be in a sandbox
+ * under its host's user id, and must not reach the host's other pools.
+ */
+bool poolmem_registry_allows_id(const struct poolmem_client *asker, const struct poolmem_pool *pool)
+{
+	const struct poolmem_registration *entry = &pool->registration;
+	const u32 user = poolmem_system_effective_user();
+
+	if (!entry->key && entry->creator == user && entry->effective_creator == user &&
+	    READ_ONCE(asker->origin) == POOLMEM_OPENED)
+		return true;
+	return poolmem_system_is_admin();
+}
+
+static struct poolmem_pool *get_by_id(const struct poolmem_client *asker, u32 id)
+{
+	struct poolmem_pool *pool = poolmem_registry_get(id);
+
+	if (IS_ERR(pool))
+		return poolmem_system_is_admin() ? pool : ERR_PTR(-EPERM);
+	if (poolmem_registry_allows_id(asker, pool))
+		return pool;
+	poolmem_pool_put(pool);
+	return ERR_PTR(-EPERM);
+}
+
 struct poolmem_pool *poolmem_registry_find(const struct poolmem_client *client,
 					   const struct poolmem_target *target, bool to_write)
 {
@@ -195,9 +222,7 @@ struct poolmem_pool *poolmem_registry_find(const struct poolmem_client *client,
 		return target->value > INT_MAX ? ERR_PTR(-EBADF) :
 						 get_named(target->value, to_write);
 	case POOLMEM_TARGET_ID:
-		if (!poolmem_system_is_admin())
-			return ERR_PTR(-EPERM);
-		return poolmem_registry_get(min_t(u64, target->value, U32_MAX));
+		return get_by_id(client, min_t(u64, target->value, U32_MAX));
 	default:
 		return ERR_PTR(-EINVAL);
 	}

@@ -23,6 +23,10 @@ void poolmem_registry_join(struct poolmem_pool *pool);
 /* Returns true for the last user. The reference stays with the caller. */
 bool poolmem_registry_leave(struct poolmem_pool *pool);
 
+/* May the calling task reach @pool by its id, through @asker? */
+bool poolmem_registry_allows_id(const struct poolmem_client *asker,
+				const struct poolmem_pool *pool);
+
 /* For callers that only look: each returns a pool with a reference. */
 struct poolmem_pool *poolmem_registry_find(const struct poolmem_client *client,
 					   const struct poolmem_target *target, bool to_write);

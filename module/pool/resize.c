@@ -14,9 +14,10 @@ struct resize {
 	u64 missing;		/* what has to be charged before another try */
 };
 
-static int resize_span(struct poolmem_client *client, struct poolmem_span *span,
+static int resize_span(struct poolmem_client *client, struct poolmem_hold *hold,
 		       struct resize *resize)
 {
+	struct poolmem_span *span = poolmem_hold_buffer(hold)->span;
 	struct poolmem_refs *refs = &client->pool->refs;
 	const s64 change = resize->shape.size - span->size;
 	int err;
@@ -32,6 +33,8 @@ static int resize_span(struct poolmem_client *client, struct poolmem_span *span,
 	trace_poolmem_free(refs->pool_id, span->offset, span->size - change);
 	trace_poolmem_alloc(refs->pool_id, client->holder.id, span->offset, span->size);
 	client->holder.bytes += change;
+	if (hold->is_inherited)
+		client->holder.inherited_bytes += change;
 	poolmem_alloc_note_bytes(refs, change);
 	resize->charged -= change;
 	if (change < 0)
@@ -52,7 +55,7 @@ static int try_resize(struct poolmem_client *client, struct resize *resize)
 	else if (!poolmem_tcache_set_owns(&client->tcaches, hold))
 		err = -EBUSY;
 	else
-		err = resize_span(client, poolmem_hold_buffer(hold)->span, resize);
+		err = resize_span(client, hold, resize);
 	poolmem_batch_end(&batch);
 	mutex_unlock(&client->holder.lock);
 	return err;

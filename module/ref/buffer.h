@@ -10,7 +10,8 @@
  */
 struct poolmem_hold {
 	struct list_head node;		/* on the holder's list */
-	u32 holder;			/* its key; 0 if the hold is unused */
+	u32 holder : 31;		/* its key; 0 if the hold is unused */
+	u32 is_inherited : 1;		/* a fork made it */
 	u32 count : 31;
 	u32 is_extra : 1;
 };

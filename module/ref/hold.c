@@ -12,7 +12,7 @@ static int compare_holder(const void *key, const struct rb_node *node)
 
 static bool sorts_before(struct rb_node *a, const struct rb_node *b)
 {
-	return compare_holder(&poolmem_extra_hold_of(a)->hold.holder, b) < 0;
+	return poolmem_extra_hold_of(a)->hold.holder < poolmem_extra_hold_of(b)->hold.holder;
 }
 
 static struct poolmem_hold *hold_on(struct poolmem_buffer *buffer,
@@ -61,6 +61,7 @@ static void begin(struct poolmem_holder *holder, struct poolmem_buffer *buffer,
 	lockdep_assert_held(&holder->lock);
 
 	hold->holder = holder->key;
+	hold->is_inherited = false;
 	hold->count = count;
 	list_add_tail(&hold->node, &holder->holds);
 	buffer->refs++;
@@ -148,6 +149,20 @@ void poolmem_hold_force(struct poolmem_batch *batch, struct poolmem_holder *hold
 	add(batch, holder, buffer, 1, false);
 }
 
+int poolmem_hold_inherit(struct poolmem_batch *batch, struct poolmem_holder *heir,
+			 struct poolmem_hold *original)
+{
+	struct poolmem_buffer *buffer = poolmem_hold_buffer(original);
+	const int err = poolmem_hold_add(batch, heir, buffer, original->count);
+
+	if (err)
+		return err;
+	list_last_entry(&heir->holds, struct poolmem_hold, node)->is_inherited = true;
+	heir->inherited_buffers++;
+	heir->inherited_bytes += poolmem_buffer_size(buffer);
+	return 0;
+}
+
 void poolmem_hold_drop(struct poolmem_batch *batch, struct poolmem_holder *holder,
 		       struct poolmem_hold *hold, unsigned int count)
 {
@@ -164,6 +179,10 @@ void poolmem_hold_drop(struct poolmem_batch *batch, struct poolmem_holder *holde
 	list_del(&hold->node);
 	holder->buffers--;
 	holder->bytes -= poolmem_buffer_size(buffer);
+	if (unlikely(hold->is_inherited)) {
+		holder->inherited_buffers--;
+		holder->inherited_bytes -= poolmem_buffer_size(buffer);
+	}
 	hold->holder = 0;
 	if (hold->is_extra) {
 		struct poolmem_extra_hold *extra = container_of(hold, typeof(*extra), hold);

@@ -49,6 +49,10 @@ int __must_check poolmem_hold_add(struct poolmem_batch *batch, struct poolmem_ho
 /* Adds one reference that cannot be refused. */
 void poolmem_hold_force(struct poolmem_batch *batch, struct poolmem_holder *holder,
 			struct poolmem_buffer *buffer);
+
+/* Copies another holder's hold for @heir, who has none on that buffer. */
+int __must_check poolmem_hold_inherit(struct poolmem_batch *batch, struct poolmem_holder *heir,
+				      struct poolmem_hold *original);
 void poolmem_hold_drop(struct poolmem_batch *batch, struct poolmem_holder *holder,
 		       struct poolmem_hold *hold, unsigned int count);
 

@@ -42,6 +42,8 @@ struct poolmem_holder {
 	unsigned int references;
 	unsigned int buffers;
 	u64 bytes;
+	unsigned int inherited_buffers;
+	u64 inherited_bytes;
 };
 
 struct poolmem_holders {

@@ -48,6 +48,10 @@ static void describe_client(struct poolmem_client *client, struct poolmem_client
 	record->id = client->holder.id;
 	record->held_bytes = client->holder.bytes - cached.bytes + held_back.bytes;
 	record->held_buffers = client->holder.buffers - cached.buffers + held_back.buffers;
+	record->inherited_bytes = min(client->holder.inherited_bytes, record->held_bytes);
+	record->inherited_buffers = min_t(u64, client->holder.inherited_buffers,
+					  record->held_buffers);
+	record->closed_ms = held_back.age_ms;
 	record->cached_bytes = cached.bytes;
 	record->reserved_bytes = client->reserved_bytes;
 	record->ioctls = atomic64_read(&client->ioctls);
@@ -222,6 +226,29 @@ static void add_clients(struct poolmem_pool *pool, struct poolmem_vector *out)
 	mutex_unlock(&pool->refs.holders.lock);
 }
 
+static void add_refusals(struct poolmem_refusals *refusals, struct poolmem_vector *out)
+{
+	struct poolmem_refusal_record *record;
+	unsigned int i;
+
+	if (!poolmem_vector_reserve(out, POOLMEM_MAX_REFUSALS * sizeof(*record)))
+		return;
+
+	spin_lock(&refusals->lock);
+	for (i = 0; i < refusals->count; i++) {
+		const struct poolmem_refusal *refusal = &refusals->latest[i];
+
+		record = poolmem_record_add(out, POOLMEM_RECORD_REFUSAL, sizeof(*record));
+		record->client = refusal->client;
+		record->count = refusal->count;
+		record->bytes = refusal->bytes;
+		record->age_ms = div_u64(ktime_get_ns() - refusal->at_ns, NSEC_PER_MSEC);
+		record->error = refusal->error;
+		poolmem_identity_describe(&refusal->identity, &record->owner);
+	}
+	spin_unlock(&refusals->lock);
+}
+
 int poolmem_report_pool(struct poolmem_pool *pool, u32 types, struct poolmem_vector *out)
 {
 	poolmem_recall_rings(&pool->tcaches);
@@ -246,17 +273,19 @@ int poolmem_report_pool(struct poolmem_pool *pool, u32 types, struct poolmem_vec
 		poolmem_report_ends(&pool->channels, out);
 	if (types & BIT(POOLMEM_RECORD_PAYER))
 		poolmem_report_payers(pool->backing, out);
+	if (types & BIT(POOLMEM_RECORD_REFUSAL))
+		add_refusals(&pool->refusals, out);
 	return out->err;
 }
 
-int poolmem_report_pools(bool see_all, struct poolmem_vector *out)
+int poolmem_report_pools(const struct poolmem_client *asker, struct poolmem_vector *out)
 {
 	struct poolmem_pool *pool;
 	unsigned long id = 0;
 
 	while (!out->err && (pool = poolmem_registry_next(&id))) {
-		if (see_all || (pool->registration.key &&
-				poolmem_key_is_visible(pool->registration.key)))
+		if (!asker || poolmem_registry_allows_id(asker, pool) ||
+		    (pool->registration.key && poolmem_key_is_visible(pool->registration.key)))
 			add_pool(pool, out);
 		poolmem_pool_put(pool);
 	}

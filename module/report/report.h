@@ -13,6 +13,9 @@ void poolmem_report_client(struct poolmem_client *client, struct poolmem_client_
 /* Both append records to @out. Bit N of @types asks for those of type N. */
 int __must_check poolmem_report_pool(struct poolmem_pool *pool, u32 types,
 				     struct poolmem_vector *out);
-int __must_check poolmem_report_pools(bool see_all, struct poolmem_vector *out);
+
+/* The pools that the calling task may see through @asker; all of them if that is NULL. */
+int __must_check poolmem_report_pools(const struct poolmem_client *asker,
+				      struct poolmem_vector *out);
 
 #endif

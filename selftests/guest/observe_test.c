@@ -114,6 +114,31 @@ TEST_F(observe, only_root_sees_every_pool)
 	EXPECT_EQ(0, status_of(look_as_nobody(fd, named, false)));
 }
 
+static void look_at_own_pools(int fd)
+{
+	int host, guest;
+	uint64_t own;
+
+	host = bare_open();
+	require(!setgid(NOBODY) && !setuid(NOBODY));
+	bare(host, ATTACH, attach);
+	own = bare(host, INFO, info).pool;
+	require(is_listed(fd, own) && !error_for(fd, BY(ID, own)));
+	require(error_for(fd, BY(ID, own + 1)) == EPERM);
+
+	guest = raw(host, INVITE, invite);
+	require(error_for(raw(guest, FORK, plain), BY(ID, own)) == EPERM);
+	guest = raw(guest, ACCEPT, plain);
+	require(!is_listed(guest, own) && error_for(guest, BY(ID, own)) == EPERM);
+}
+
+TEST_F(observe, a_user_reaches_own_anonymous_pools_but_not_as_a_guest)
+{
+	if (geteuid())
+		SKIP(return, "it needs root");
+	EXPECT_EQ(0, status_of(look_at_own_pools(self->observer)));
+}
+
 TEST_F(observe, a_report_is_written_whole_or_not_at_all)
 {
 	static char records[64 * KIB];

@@ -11,6 +11,7 @@ import signal
 import sys
 import termios
 import time
+from contextlib import contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen, run
 
 from live_pool import DROP_OLDEST, NO_CACHE, NO_TRIM, Client
@@ -66,6 +67,28 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
+
+
+@contextmanager
+def child(act):
+    """A fork that has done something, and then idles."""
+    done, tell = os.pipe()
+    pid = os.fork()
+    if not pid:
+        try:
+            act()
+            os.write(tell, b".")
+            signal.pause()
+        finally:
+            os._exit(1)
+    try:
+        os.close(tell)
+        same(os.read(done, 1), b".")
+        yield pid
+    finally:
+        os.close(done)
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
 
 
 def pipeline():
@@ -191,10 +214,49 @@ def test_show_has_memory_held_back_for_io():
         owner.splice(pipe[1], owner.alloc_touched(MIB))
         owner.close()
         has(doc("show", PATH)["totals"], held_back_bytes=MIB)
-        shows(lines("show", PATH), "^held back 1.0 MiB", " 1.0 MiB 0 B 0 B closed reader -$")
+        eventually(lambda: doc("show", PATH)["clients"][0]["closed_ms"])
+        shows(lines("show", PATH), "^held back 1.0 MiB",
+              r" 1.0 MiB 0 B 0 B closed \d+\.\ds reader -$")
+        eventually(lambda: doc("show", PATH)["clients"][0]["closed_ms"] >= 500)
     finally:
         os.close(pipe[0])
         os.close(pipe[1])
+
+
+def test_inherited_references_are_shown_as_such():
+    parent = client(label=b"parent")
+    kept, dropped = parent.alloc(2 * MIB), parent.alloc(MIB)
+    with child(lambda: parent.free(dropped)) as pid:
+        parent.free(kept)
+        helper, own = doc("show", PATH)["clients"]
+        has(helper, pid=pid, held_bytes=2 * MIB, inherited_bytes=2 * MIB, inherited_buffers=1)
+        has(own, held_bytes=MIB, inherited_bytes=0)
+        shows(lines("show", PATH), " HELD INHERITED ")
+        for command in ["list"], ["why", PATH, kept], ["retained", PATH]:
+            shows(ctl(*command), rf'\[{pid}\] "parent" \(inherited\)')
+        shows(metrics(), rf'^poolmem_client_inherited_bytes{{.*pid="{pid}".*}} {2 * MIB}$')
+
+
+def test_show_names_who_was_refused():
+    def refuse(asker, size):
+        with suppress(OSError):
+            asker.alloc(size)
+
+    client(budget=MIB)
+    same(doc("show", PATH)["refusals"], [])
+    gone, greedy = client(label=b"gone"), client(label=b"greedy")
+    for asker, size in (greedy, 2 * MIB), (gone, 4 * MIB), (greedy, 8 * MIB):
+        refuse(asker, size)
+    gone.close()
+    latest, earlier = doc("show", PATH)["refusals"]
+    has(latest, client=greedy.id, count=2, bytes=8 * MIB, pid=os.getpid(), label="greedy")
+    has(earlier, client=gone.id, count=1, bytes=4 * MIB, reason="no memory", label="gone")
+    shows(lines("show", PATH), rf"^2 8.0 MiB \S+ no memory {greedy.id} {os.getpid()} \S+ greedy$")
+
+    for _ in range(20):
+        refuse(client(), 2 * MIB)
+    same([row["client"] for row in doc("show", PATH)["refusals"]],
+         [asker.id for asker in clients[:-17:-1]])
 
 
 def test_a_report_needs_little_address_space():
@@ -459,6 +521,26 @@ def test_a_user_sees_only_readable_pools():
         shows(ctl("show", hidden.pool, status=NOT_FOUND, **NOBODY), "root sees them all")
     os.chmod(PATH, 0o666)
     ctl("trim", public.pool, **NOBODY)
+
+
+def test_a_user_sees_own_anonymous_pools():
+    def create(real, effective):
+        os.setresuid(real, effective, effective)
+        client(None, label=b"mine").alloc(KIB)
+
+    os.chmod(DEVICE, 0o666)
+    me = NOBODY["user"]
+    with child(lambda: create(me, me)), child(lambda: create(1, 1)), \
+            child(lambda: create(me, 1)), child(lambda: create(1, me)):
+        mine, *others = sorted(pool["id"] for pool in doc("list")["pools"])
+        same([pool["id"] for pool in doc("list", **NOBODY)["pools"]], [mine])
+        for command in (["show", mine], ["top", "-c1"], ["retained", mine], ["why", mine, 0],
+                        ["metrics", mine]):
+            shows(ctl(*command, **NOBODY), "mine")
+        for command in "map", "trim":
+            ctl(command, mine, **NOBODY)
+        for other in others:
+            ctl("show", other, status=NOT_FOUND, **NOBODY)
 
 
 def test_no_access_to_the_device():

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A pool, with its holders and accounts, as a document. */
 
+#include <errno.h>
+
 #include "cgroup.h"
 #include "describe.h"
 #include "fields.h"
@@ -140,6 +142,22 @@ struct json_object *describe_payers(const struct report *report)
 	return list;
 }
 
+static struct json_object *describe_refusals(const struct report *report)
+{
+	struct json_object *list = new_list();
+
+	for (uint32_t i = 0; i < report_count(report, REFUSAL); i++) {
+		const struct poolmem_refusal_record *refusal = report_at(report, REFUSAL, i);
+		struct json_object *object = new_object();
+
+		put_fields(object, refusal_fields, refusal);
+		put_text(object, "reason", refusal->error == ETIMEDOUT ? "timed out" : "no memory");
+		put_owner(object, &refusal->owner);
+		append(list, object);
+	}
+	return list;
+}
+
 struct json_object *describe_pool(const struct report *report)
 {
 	struct json_object *pool = describe_identity(report_at(report, POOL, 0));
@@ -151,6 +169,7 @@ struct json_object *describe_pool(const struct report *report)
 	put(pool, "channels", describe_all(&graph, POOLMEM_RECORD_CHANNEL, describe_channel));
 	put(pool, "other_holders", describe_all(&graph, POOLMEM_RECORD_HOLDER, describe_other));
 	put(pool, "accounts", describe_all(&graph, POOLMEM_RECORD_ACCOUNT, describe_account));
+	put(pool, "refusals", describe_refusals(report));
 	graph_free(&graph);
 	return pool;
 }

@@ -49,6 +49,9 @@ const struct field client_fields[] = {
 	PLAIN(client, account),
 	GAUGE(client, held_bytes, "Memory in the buffers that the client holds directly."),
 	GAUGE(client, held_buffers, "Buffers that the client holds directly."),
+	GAUGE(client, inherited_bytes, "The held memory that the client has had since its fork."),
+	GAUGE(client, inherited_buffers, "The held buffers that it has had since its fork."),
+	PLAIN(client, closed_ms),
 	GAUGE(client, cached_bytes, "Memory in the client's thread caches."),
 	GAUGE(client, reserved_bytes, "Budget that the client has reserved without a buffer."),
 	GAUGE(client, charged_bytes, "The charge on the client's account, which it may share."),
@@ -84,6 +87,14 @@ const struct field account_fields[] = {
 	FIELD(account, guarantee_bytes, guarantee, "The account's guaranteed share.", false),
 	GAUGE(account, clients, "Open clients in the account; 0 if its allocators are dead."),
 	GAUGE(account, waiters, "Requests that the account's limit holds up."),
+	{}
+};
+
+const struct field refusal_fields[] = {
+	PLAIN(refusal, client),
+	PLAIN(refusal, count),
+	PLAIN(refusal, bytes),
+	PLAIN(refusal, age_ms),
 	{}
 };
 

@@ -16,6 +16,8 @@ struct field {
 extern const struct field pool_fields[], client_fields[], channel_fields[], account_fields[];
 extern const struct field holder_fields[];
 
+extern const struct field refusal_fields[];
+
 void put_fields(struct json_object *object, const struct field *fields, const void *record);
 
 #endif

@@ -60,6 +60,13 @@ void sort_holders(struct json_object *holders)
 	json_object_array_sort(holders, compare_holders);
 }
 
+static bool has_only_inherited(const struct json_object *holder)
+{
+	const uint64_t inherited = get_number(holder, "inherited_bytes");
+
+	return inherited && inherited == get_number(holder, "held_bytes");
+}
+
 char *holder_name(const struct json_object *holder)
 {
 	const char *label = get_text(holder, get(holder, "command") ? "label" : "name");
@@ -68,8 +75,9 @@ char *holder_name(const struct json_object *holder)
 	if (!get(holder, "command"))
 		return formatted("%s %s%s", get_text(holder, "kind"), get_text(holder, "id"),
 				 quoted);
-	return formatted("%s[%s]%s", get_text(holder, "command"),
-			 get(holder, "pid") ? get_text(holder, "pid") : "?", quoted);
+	return formatted("%s[%s]%s%s", get_text(holder, "command"),
+			 get(holder, "pid") ? get_text(holder, "pid") : "?", quoted,
+			 has_only_inherited(holder) ? " (inherited)" : "");
 }
 
 char *holder_title(const struct json_object *holder)

@@ -40,7 +40,7 @@ static void add_listed_pools(struct json_object *pools, uint32_t extras)
 		const int err = target_open_listed(pool, &target) ?:
 				add_pool(pools, &target, extras);
 
-		if (err != -ENOENT && err != -EACCES && err != -ENODEV)
+		if (err != -ENOENT && err != -EACCES && err != -EPERM && err != -ENODEV)
 			target_check(id, err);
 	}
 	report_free(&list);

@@ -14,6 +14,8 @@ static char *cell_text(const struct column *column, const struct json_object *ro
 		return formatted("-");
 	if (column->cell == CELL_SIZE)
 		return formatted("%s", human(number));
+	if (column->cell == CELL_DURATION)
+		return duration_text(number);
 	if (column->cell == CELL_CHANGE && number)
 		return formatted("%c%s", number < 0 ? '-' : '+', human(llabs(number)));
 	return text_escaped(text);

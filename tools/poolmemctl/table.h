@@ -4,7 +4,7 @@
 
 #include "document.h"
 
-enum cell { CELL_TEXT, CELL_NUMBER, CELL_SIZE, CELL_CHANGE };
+enum cell { CELL_TEXT, CELL_NUMBER, CELL_SIZE, CELL_CHANGE, CELL_DURATION };
 
 struct column {
 	const char *heading;

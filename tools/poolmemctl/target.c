@@ -41,6 +41,7 @@ static int open_key(const char *path, int access, struct poolmem_target *target)
 	return fd < 0 ? -errno : 0;
 }
 
+/* Empty for an anonymous pool, which is listed only if its id may be used. */
 static char *listed_path(uint64_t id)
 {
 	struct report list;
@@ -70,9 +71,9 @@ struct poolmem_target target_open(const char *name, int access)
 	int err;
 
 	if (parse_number(name, &id)) {
-		if (privileged)
+		path = privileged ? NULL : listed_path(id);
+		if (!path || !*path)
 			return by_id(id);
-		path = listed_path(id);
 		name = path;
 	}
 
@@ -91,7 +92,7 @@ struct poolmem_target target_open(const char *name, int access)
 int target_open_listed(const struct poolmem_pool_record *pool, struct poolmem_target *target)
 {
 	*target = by_id(pool->id);
-	return sees_every_pool() ? 0 : open_key(pool->path, O_RDONLY, target);
+	return !pool->path[0] || sees_every_pool() ? 0 : open_key(pool->path, O_RDONLY, target);
 }
 
 void target_close(const struct poolmem_target *target)
@@ -102,7 +103,8 @@ void target_close(const struct poolmem_target *target)
 
 void target_check(const char *name, int err)
 {
-	if (err == -ENOENT)
+	/* Without root, the id of a pool that has gone is refused like another user's. */
+	if (err == -ENOENT || err == -EPERM)
 		fail(STATUS_NOT_FOUND, "no pool '%s' is open; see poolmemctl list", name);
 	if (err == -EOVERFLOW)
 		fail(STATUS_FAILED, "pool '%s' has too many buffers for this report; try show",

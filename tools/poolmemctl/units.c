@@ -28,6 +28,19 @@ struct size_text size_text(uint64_t bytes)
 	return size;
 }
 
+char *duration_text(uint64_t ms)
+{
+	const uintmax_t seconds = ms / 1000, minutes = seconds / 60, hours = minutes / 60;
+
+	if (!minutes)
+		return formatted("%ju.%jus", seconds, (uintmax_t)ms % 1000 / 100);
+	if (!hours)
+		return formatted("%jum%02jus", minutes, seconds % 60);
+	if (hours < 24)
+		return formatted("%juh%02jum", hours, minutes % 60);
+	return formatted("%jud%02juh", hours / 24, hours % 24);
+}
+
 bool parse_number(const char *text, uint64_t *number)
 {
 	char *end;

@@ -12,6 +12,9 @@ struct size_text {
 struct size_text size_text(uint64_t bytes);
 #define human(bytes)	(size_text(bytes).text)
 
+/* "0.3s", "12m05s" or "3d04h", to free. */
+char *duration_text(uint64_t ms);
+
 /* Each takes the whole text or returns false. */
 bool parse_number(const char *text, uint64_t *number);	/* decimal, or hexadecimal after 0x */
 bool parse_size(const char *text, uint64_t *bytes);	/* 4096, 64k, 1.5 GiB, 2MB */

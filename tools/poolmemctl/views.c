@@ -19,10 +19,12 @@ static const struct column client_columns[] = {
 	IF_ANY("CHANGE", "change_bytes", CHANGE),
 	ALWAYS("RETAINED", "retained_bytes", SIZE),
 	ALWAYS("HELD", "held_bytes", SIZE),
+	IF_ANY("INHERITED", "inherited_bytes", SIZE),
 	ALWAYS("CACHED", "cached_bytes", SIZE),
 	IF_ANY("RESERVED", "reserved_bytes", SIZE),
 	ALWAYS("CHARGED", "charged_bytes", SIZE),
 	ALWAYS("STATE", "state", TEXT),
+	IF_ANY("AGE", "closed_ms", DURATION),
 	ALWAYS("LABEL", "label", TEXT),
 	ALWAYS("CGROUP", "cgroup", TEXT),
 	{}
@@ -90,6 +92,18 @@ const struct column payer_columns[] = {
 	{}
 };
 
+const struct column refusal_columns[] = {
+	ALWAYS("REFUSED", "count", NUMBER),
+	ALWAYS("LAST", "bytes", SIZE),
+	ALWAYS("AGO", "age_ms", DURATION),
+	ALWAYS("REASON", "reason", TEXT),
+	IF_ANY("CLIENT", "client", NUMBER),
+	ALWAYS("PID", "pid", NUMBER),
+	ALWAYS("COMMAND", "command", TEXT),
+	ALWAYS("LABEL", "label", TEXT),
+	{}
+};
+
 static const struct column pool_columns[] = {
 	ALWAYS("POOL", "id", NUMBER),
 	ALWAYS("NAME", "name", TEXT),
@@ -131,7 +145,8 @@ void print_pools(FILE *out, const struct json_object *pools, uint64_t limit)
 
 	if (!length_of(pools)) {
 		fputs(sees_every_pool() ? "No pools.\n" :
-		      "No pools whose files you can read. Root sees them all.\n", out);
+		      "No pools whose files you can read, nor of your own. Root sees them all.\n",
+		      out);
 		return;
 	}
 

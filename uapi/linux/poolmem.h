@@ -804,7 +804,7 @@ struct poolmem_ioc_cache {
 
 #define POOLMEM_TARGET_OWN		0	/* the client's pool */
 #define POOLMEM_TARGET_KEY		1	/* the pool that descriptor @value names */
-#define POOLMEM_TARGET_ID		2	/* pool @value; needs CAP_SYS_ADMIN */
+#define POOLMEM_TARGET_ID		2	/* pool @value */
 
 /**
  * struct poolmem_target - which pool to look at; the client need not be attached
@@ -812,8 +812,12 @@ struct poolmem_ioc_cache {
  * @reserved: 0
  * @value: as @kind says; else 0
  *
+ * An id needs CAP_SYS_ADMIN, unless it is that of the caller's own anonymous pool: one
+ * created with the caller's effective user id as both the real and the effective one.
+ * A client that came from an invitation has no own pools.
+ *
  * ENOENT	There is no such pool.
- * EPERM	The caller lacks CAP_SYS_ADMIN.
+ * EPERM	The caller may not use that id, or cannot know whether it is in use.
  * EBADF, EISDIR, ENODEV and EACCES are as for the key of POOLMEM_IOC_ATTACH.
  */
 struct poolmem_target {
@@ -829,8 +833,8 @@ struct poolmem_target {
  * @resident_bytes: RAM under the pool's range, used or free
  * @budget_bytes: the budget
  * @reserved_bytes: reserved without a buffer
- * @held_back_bytes: the part of @used_bytes that closed clients hold directly,
- *	and alone, for their unfinished I/O
+ * @held_back_bytes: the part of @used_bytes that only the unfinished I/O of closed
+ *	clients keeps; it does not count against the budget
  * @peak_bytes: the most that was ever allocated, cached buffers included
  * @metadata_bytes: kernel memory for the pool's books and caches
  * @buffers: the number of buffers behind @used_bytes
@@ -931,7 +935,8 @@ struct poolmem_ioc_trim {
 #define POOLMEM_RECORD_REFERENCE	12
 #define POOLMEM_RECORD_END		13
 #define POOLMEM_RECORD_PAYER		14
-#define POOLMEM_RECORD_TYPES		15
+#define POOLMEM_RECORD_REFUSAL		15
+#define POOLMEM_RECORD_TYPES		16
 
 /* The kernel does not make these. poolmem_report() derives them from the three after them. */
 #define POOLMEM_RECORDS_DERIVED		(1U << POOLMEM_RECORD_NODE | 1U << POOLMEM_RECORD_EDGE)
@@ -1025,6 +1030,9 @@ struct poolmem_account_record {
  * @flags: POOLMEM_CLIENT_*
  * @caches: its thread caches
  * @owner: the process that attached or last identified itself
+ * @inherited_bytes: the part of @held_bytes that it has held ever since FORK made it
+ * @inherited_buffers: their number
+ * @closed_ms: how long ago it was closed; 0 if it is open
  */
 struct poolmem_client_record {
 	struct poolmem_record record;
@@ -1039,6 +1047,9 @@ struct poolmem_client_record {
 	__u32 flags;
 	__u32 caches;
 	struct poolmem_owner owner;
+	__aligned_u64 inherited_bytes;
+	__aligned_u64 inherited_buffers;
+	__aligned_u64 closed_ms;
 };
 
 /**
@@ -1298,6 +1309,32 @@ struct poolmem_reference_record {
 	__aligned_u64 to;
 };
 
+#define POOLMEM_MAX_REFUSALS		16
+
+/**
+ * struct poolmem_refusal_record - a client, open or gone, that was refused memory
+ * @record: the header
+ * @client: its id; 0 if the request was for a new client's guarantee
+ * @count: how often it was refused
+ * @bytes: what it asked for the last time
+ * @age_ms: how long ago that was
+ * @error: ENOMEM or ETIMEDOUT
+ * @reserved: 0
+ * @owner: the process that asked, and the client's label
+ *
+ * A pool remembers the POOLMEM_MAX_REFUSALS that were refused last. The latest comes first.
+ */
+struct poolmem_refusal_record {
+	struct poolmem_record record;
+	__aligned_u64 client;
+	__aligned_u64 count;
+	__aligned_u64 bytes;
+	__aligned_u64 age_ms;
+	__u32 error;
+	__u32 reserved;
+	struct poolmem_owner owner;
+};
+
 /**
  * struct poolmem_ioc_report - POOLMEM_IOC_REPORT and POOLMEM_IOC_LIST
  * @size: sizeof(struct poolmem_ioc_report)
@@ -1307,9 +1344,9 @@ struct poolmem_reference_record {
  * @capacity: see @length
  * @length: out: the report's length. If it is above @capacity, nothing was written.
  *
- * LIST gives a pool record for each pool whose file the caller may read, or,
- * with CAP_SYS_ADMIN, for every pool. A report is taken in small steps: it is
- * exact for a pool at rest, and may miss what changes meanwhile.
+ * LIST gives a pool record for each pool whose file the caller may read or whose
+ * id it may use. A report is taken in small steps: it is exact for a pool at rest,
+ * and may miss what changes meanwhile.
  *
  * EOVERFLOW	The report would be longer than 1 GiB.
  * EOPNOTSUPP	@types has a bit of POOLMEM_RECORDS_DERIVED.

@@ -162,6 +162,11 @@ u32 poolmem_system_user(void)
 	return 0;
 }
 
+u32 poolmem_system_effective_user(void)
+{
+	return 0;
+}
+
 bool poolmem_system_is_admin(void)
 {
 	return true;
