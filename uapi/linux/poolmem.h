@@ -1204,7 +1204,7 @@ struct poolmem_chunk_record {
  * @offset: where it starts
  * @bytes: its size
  *
- * A preallocated pool has none: there, such buffers lie in its chunks.
+ * One that is in a preallocated pool, or has grown in place, lies in chunks and has no record.
  */
 struct poolmem_huge_record {
 	struct poolmem_record record;
