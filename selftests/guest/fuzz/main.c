@@ -163,6 +163,24 @@ static void audit(void)
 	audits++;
 }
 
+/* A named channel keeps its messages until a receiver has come and gone. */
+static bool is_left_empty(int keeper)
+{
+	static struct poolmem_channel_record channels[1024];
+	const uint64_t length = bare(keeper, REPORT, report, .types = 1 << POOLMEM_RECORD_CHANNEL,
+				     .records = (uintptr_t)channels,
+				     .capacity = sizeof(channels)).length;
+
+	require(length <= sizeof(channels));
+	for (size_t i = 0; i < length / sizeof(*channels); i++) {
+		struct poolmem_ioc_channel request = { .size = sizeof(request) };
+
+		memcpy(request.name, channels[i].name, sizeof(request.name));
+		close(ioctl(keeper, POOLMEM_IOC_CHANNEL, &request));
+	}
+	return has_only_one_client(keeper);
+}
+
 static void end_round(void)
 {
 	/* Else a worker could be given the buffer of a dead witness, and see its claim. */
@@ -174,7 +192,7 @@ static void end_round(void)
 
 	audit();
 	for (unsigned int i = 0; i < KEPT_POOLS; i++) {
-		require(eventually(has_only_one_client(current.keepers[i])));
+		require(eventually(is_left_empty(current.keepers[i])));
 		close(current.keepers[i]);
 	}
 	require(eventually(no_pool_remains()));
@@ -248,6 +266,10 @@ static bool print_operations(void)
 
 	printf("# %-18s %10s %10s\n", "operation", "calls", "successes");
 	for (unsigned int i = 0; i < OPERATIONS; i++) {
+		if (!operation_name(i)) {
+			printf("# command %u is not fuzzed\n", i);
+			continue;
+		}
 		printf("# %-18s %10ju %10ju\n", operation_name(i), board->calls[i],
 		       board->successes[i]);
 		all_succeeded &= board->successes[i] > 0;
