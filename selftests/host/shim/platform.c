@@ -99,7 +99,10 @@ bool poolmem_backing_find_io(struct poolmem_backing *backing, struct poolmem_ran
 
 bool poolmem_backing_punch(struct poolmem_backing *backing, struct poolmem_range range)
 {
-	return !advise(backing, range, MADV_DONTNEED);
+	/* Only whole pages: the rest of one may hold live slots. */
+	range.start = PAGE_ALIGN(range.start);
+	range.end &= -PAGE_SIZE;
+	return range.start >= range.end || !advise(backing, range, MADV_DONTNEED);
 }
 
 void poolmem_lru_drain_local(void)
