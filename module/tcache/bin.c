@@ -10,6 +10,7 @@
 #include "tcache/stack.h"
 
 #define BURST_STREAK	4
+#define STREAM_STREAK	12
 #define SHORT_STACK	16
 
 /* The stack was empty (@direction 1) or full (-1). */
@@ -19,7 +20,7 @@ static void note_miss(struct poolmem_batch *batch, struct poolmem_tcache *cache,
 	struct poolmem_tcache_bin *bin = &cache->bins[class];
 
 	bin->streak = bin->streak * direction <= 0 ? direction :
-			clamp(bin->streak + direction, -BURST_STREAK, BURST_STREAK);
+			clamp(bin->streak + direction, -STREAM_STREAK, STREAM_STREAK);
 	if (poolmem_account_is_starved(cache->set->account))
 		poolmem_stacks_drain(batch, cache);
 	else
@@ -36,7 +37,10 @@ static unsigned int transfer_count(const struct poolmem_tcache *cache, unsigned 
 
 	if (abs(bin->streak) < BURST_STREAK)
 		return DIV_ROUND_UP(bin->capacity, bin->capacity > SHORT_STACK ? 2 : 8);
-	if (bin->capacity == poolmem_area_max_entries(poolmem_stack_class(cache, class)))
+	/* A stream through the depot need not wait for the stack to reach its full length. */
+	if (bin->streak == -STREAM_STREAK ||
+	    (bin->streak == STREAM_STREAK && cache->set->depot.by_class[class].first) ||
+	    bin->capacity == poolmem_area_max_entries(poolmem_stack_class(cache, class)))
 		return bin->capacity;
 	return DIV_ROUND_UP(bin->capacity, 2);
 }
