@@ -383,4 +383,24 @@ TEST_F_TIMEOUT(inject, every_fault_is_survived_or_changes_nothing, 850)
 	EXPECT_TRUE(eventually(no_pool_remains()));
 }
 
+/* Each of these buffers needs a record of its own, so a fault can come partway. */
+TEST_F(inject, a_batch_without_kernel_memory_recalls_no_cache)
+{
+	struct poolmem *pool = open_pool(.flags = POOLMEM_NO_TRIM);
+	bool was_injected = true;
+	uint64_t offsets[4];
+
+	ASSERT_EQ(0, poolmem_free(pool, poolmem_alloc(pool, 64)));
+	for (unsigned int nth = 1; was_injected; nth++) {
+		int error;
+
+		injection_arm(self->injector, nth);
+		error = error_of(raw(poolmem_fd(pool), ALLOC, alloc, .bytes = 8 * KIB,
+				     .count = ARRAY_SIZE(offsets), .offsets = (uintptr_t)offsets));
+		was_injected = injection_disarm(self->injector);
+		EXPECT_TRUE(!error || error == ENOMEM || error == EFAULT);
+		ASSERT_EQ(64, stats_of(pool).cached_bytes);
+	}
+}
+
 TEST_HARNESS_MAIN
