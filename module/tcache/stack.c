@@ -125,19 +125,21 @@ void poolmem_stacks_drain(struct poolmem_batch *batch, struct poolmem_tcache *ca
 bool poolmem_stacks_drain_around(struct poolmem_batch *batch, struct poolmem_tcache *cache,
 				 u32 busy)
 {
-	const u32 action = busy & ~(POOLMEM_STACKS - 1);
+	const u32 named = busy / POOLMEM_BUSY_PUSH(1);
 	unsigned int class, height;
 
-	if (action != POOLMEM_BUSY_POP && action != POOLMEM_BUSY_PUSH)
+	if (!named || named >= POOLMEM_STACKS)
 		return false;
 
 	poolmem_for_each_open_bin(class, cache) {
-		if (class != busy - action) {
+		if (class != named) {
 			poolmem_stack_shrink(batch, cache, class, 0);
 			continue;
 		}
 		height = poolmem_stack_height(cache, class);
-		free_below(batch, cache, class, height - (height && action == POOLMEM_BUSY_POP));
+		if (height && busy == POOLMEM_BUSY_POP(class))
+			height--;
+		free_below(batch, cache, class, height);
 	}
 	return true;
 }

@@ -48,10 +48,14 @@ FIXTURE_TEARDOWN(busy)
 	EXPECT_TRUE(books_are_right(self->pool));
 }
 
+enum action { POP, PUSH };
+
 /* Returns the top as the thread has read it. */
-static uint32_t stop_in(FIXTURE_DATA(busy) * self, uint32_t action)
+static uint32_t stop_in(FIXTURE_DATA(busy) * self, enum action action)
 {
-	self->area->busy = action + (self->stack - self->area->stacks);
+	const uint32_t class = self->stack - self->area->stacks;
+
+	self->area->busy = action == POP ? POOLMEM_BUSY_POP(class) : POOLMEM_BUSY_PUSH(class);
 	return self->stack->top;
 }
 
@@ -85,7 +89,7 @@ static bool holds(int client, uint64_t offset)
 
 TEST_F(busy, a_pop_withholds_only_its_buffer)
 {
-	const uint32_t top = stop_in(self, POOLMEM_BUSY_POP);
+	const uint32_t top = stop_in(self, POP);
 	uint64_t offset;
 
 	EXPECT_TRUE(has_room_for_exactly(self->pool, BUDGET - SIZE));
@@ -102,7 +106,7 @@ TEST_F(busy, a_pop_withholds_only_its_buffer)
 TEST_F(busy, a_push_withholds_only_its_buffer)
 {
 	const uint64_t offset = bare_alloc(self->client, SIZE);
-	const uint32_t top = stop_in(self, POOLMEM_BUSY_PUSH);
+	const uint32_t top = stop_in(self, PUSH);
 	uint64_t reused;
 
 	ASSERT_LT(top, self->stack->limit);
@@ -116,7 +120,7 @@ TEST_F(busy, a_push_withholds_only_its_buffer)
 
 TEST_F(busy, a_child_does_not_get_the_buffer_being_popped)
 {
-	const uint32_t top = stop_in(self, POOLMEM_BUSY_POP);
+	const uint32_t top = stop_in(self, POP);
 	const int child = raw(self->client, FORK, plain);
 
 	ASSERT_LE(0, child);
@@ -127,7 +131,7 @@ TEST_F(busy, a_child_does_not_get_the_buffer_being_popped)
 TEST_F(busy, the_buffer_being_pushed_is_not_cached_while_a_child_holds_it)
 {
 	const uint64_t offset = bare_alloc(self->client, SIZE);
-	const uint32_t top = stop_in(self, POOLMEM_BUSY_PUSH);
+	const uint32_t top = stop_in(self, PUSH);
 	const int child = raw(self->client, FORK, plain);
 
 	ASSERT_TRUE(holds(child, offset));
@@ -139,7 +143,7 @@ TEST_F(busy, the_buffer_being_pushed_is_not_cached_while_a_child_holds_it)
 
 TEST_F(busy, free_all_spares_the_buffer_being_popped)
 {
-	const uint32_t top = stop_in(self, POOLMEM_BUSY_POP);
+	const uint32_t top = stop_in(self, POP);
 
 	ASSERT_EQ(0, raw(self->client, FREE_ALL, plain));
 	EXPECT_EQ(1, bare(self->client, HELD, held).count);
@@ -149,7 +153,7 @@ TEST_F(busy, free_all_spares_the_buffer_being_popped)
 TEST_F(busy, a_push_after_free_all_frees_nothing)
 {
 	const uint64_t offset = bare_alloc(self->client, SIZE);
-	const uint32_t top = stop_in(self, POOLMEM_BUSY_PUSH);
+	const uint32_t top = stop_in(self, PUSH);
 
 	ASSERT_EQ(0, raw(self->client, FREE_ALL, plain));
 	while (!holds(self->client, offset))

@@ -715,9 +715,9 @@ struct poolmem_ioc_lane {
 #define POOLMEM_RING_ENTRIES		256
 #define POOLMEM_STACKS			256
 
-/* What a thread is doing in its cache. It adds the index of the stack. */
-#define POOLMEM_BUSY_POP		(1 * POOLMEM_STACKS)
-#define POOLMEM_BUSY_PUSH		(2 * POOLMEM_STACKS)
+/* What a thread is doing in its cache, and on which stack, from 1. */
+#define POOLMEM_BUSY_PUSH(class)	(2 * (class))
+#define POOLMEM_BUSY_POP(class)		(2 * (class) + 1)
 
 /**
  * struct poolmem_stack - the cached buffers of one class: entries [@bottom, @top)
@@ -750,7 +750,7 @@ struct poolmem_stack {
  *
  * To use a stack:
  *
- *	busy = POOLMEM_BUSY_POP or _PUSH + class; compiler barrier;
+ *	busy = POOLMEM_BUSY_POP(class) or _PUSH(class); compiler barrier;
  *	load_acquire(bottom or limit), then top; if they allow it,
  *	read or write the entry, and store_release(top);
  *	store_release(busy, 0); compiler barrier; if (stop) CACHE_SYNC;

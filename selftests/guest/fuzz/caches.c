@@ -87,8 +87,8 @@ static void scribble(struct client *client, struct poolmem_cache_area *area, siz
 		stack->top = one_of(0, top + below(600), stack->limit + 1, stack->bottom - 1, -1);
 		break;
 	case 9:
-		area->busy = one_of(0, 0, 0, 1, POOLMEM_BUSY_POP + (stack - area->stacks),
-				    POOLMEM_BUSY_PUSH + (stack - area->stacks));
+		area->busy = one_of(0, 0, 0, 1, POOLMEM_BUSY_POP(stack - area->stacks),
+				    POOLMEM_BUSY_PUSH(stack - area->stacks));
 		break;
 	case 10:
 		((uint32_t *)area)[1 + below(4)] = one_of(0, 1, below(600), -1);

@@ -22,13 +22,8 @@ static inline __attribute__((always_inline)) void *
 alloc_from(struct poolmem *pool, size_t size, struct poolmem_cache_area *area)
 {
 	uintptr_t offset;
-	size_t class;
 
-	if (unlikely(size - 1 >= POOLMEM_CHUNK_SIZE))
-		return pm_alloc_slowly(pool, size, NULL);
-
-	class = pool->class_of[pm_size_cell(size)];
-	if (unlikely(!pm_stacks_pop(pool, area, class, &offset)))
+	if (unlikely(!pm_stacks_pop(pool, area, pm_class_of(pool, size), &offset)))
 		return pm_alloc_slowly(pool, size, NULL);
 	if (unlikely(pm_stacks_want_sync(area)))
 		return sync_after_alloc(pool, pool->base + offset);

@@ -19,6 +19,7 @@ static void index_classes(struct poolmem *pool)
 	for (class = 1; class <= POOLMEM_MAX_CLASS && pool->class_sizes[class]; class++)
 		while (cell <= pm_size_cell(pool->class_sizes[class]))
 			pool->class_of[cell++] = class;
+	memset(pool->class_of + cell, PM_HUGE, sizeof(pool->class_of) - cell);
 }
 
 static int identify(const struct poolmem *pool, const char *label)

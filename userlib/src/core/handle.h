@@ -16,7 +16,8 @@
  * A size is mapped to its class in two steps: to a cell by arithmetic, and from there by
  * table. Each doubling of the size has 16 cells, so all sizes of a cell have the same class.
  */
-#define PM_SIZE_CELLS	((FLT_MAX_EXP - 1 + 24) * 16)
+#define PM_CELL_SHIFT	(FLT_MANT_DIG - 1 - 4)
+#define PM_SIZE_CELLS	(1 << (32 - PM_CELL_SHIFT))
 
 /* The most offsets or messages that one ioctl is given; they are staged on the stack. */
 #define PM_STRIDE	256
@@ -99,18 +100,18 @@ static inline uintptr_t pm_offset(const struct poolmem *pool, const void *addres
 	return (uintptr_t)address - (uintptr_t)pool->base;
 }
 
-/* For sizes from 1 to a chunk. */
+/* Any size has a cell. Those of 0 and of huge sizes have no class. */
 static inline size_t pm_size_cell(size_t size)
 {
 	/*
-	 * A float is exact below 2^24. Its exponent and the top four bits of its mantissa
+	 * A float is exact below 2^24. Its sign, exponent and the top four bits of its mantissa
 	 * are the cell, which takes three instructions and no branch.
 	 */
-	const float last = (int)(size - 1);
+	const float last = (intptr_t)(size - 1);
 	uint32_t bits;
 
 	memcpy(&bits, &last, sizeof(bits));
-	return bits >> (FLT_MANT_DIG - 1 - 4);
+	return bits >> PM_CELL_SHIFT;
 }
 
 #pragma GCC visibility pop

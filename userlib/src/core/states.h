@@ -41,9 +41,9 @@ static inline bool pm_is_exclusive(unsigned int state)
 }
 
 /* The state of a new buffer of @size. */
-static inline unsigned int pm_class_of(const struct poolmem *pool, uint64_t size)
+static inline unsigned int pm_class_of(const struct poolmem *pool, size_t size)
 {
-	return size <= POOLMEM_CHUNK_SIZE ? pool->class_of[pm_size_cell(size)] : PM_HUGE;
+	return pool->class_of[pm_size_cell(size)];
 }
 
 static inline bool pm_is_borrowed(unsigned int state)
