@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Channels behave like pipes that carry references. */
 
-#include <poll.h>
-#include <sys/epoll.h>
-
 #include <kselftest_harness.h>
 
-#include "lib/sharing.h"
+#include "lib/events.h"
+#include "lib/lanes.h"
 
 #define DEPTH	4
 #define SIZE	1024
@@ -18,34 +16,30 @@ FIXTURE(channel) {
 	int sender, receiver;
 };
 
+/* With lanes, that channel starts on one, and any other gets one after two messages. */
+FIXTURE_VARIANT(channel) {
+	bool has_lanes;
+};
+
+FIXTURE_VARIANT_ADD(channel, ioctls) { false };
+FIXTURE_VARIANT_ADD(channel, lanes) { true };
+
 FIXTURE_SETUP(channel)
 {
+	allow_lanes(variant->has_lanes);
 	self->from = open_pool(.budget = 64 * MIB);
 	self->to = guest_of(self->from);
 	self->sender = open_end(self->from, "frames", O_WRONLY, .depth = DEPTH);
 	self->receiver = open_end(self->to, "frames", O_RDONLY);
+	if (variant->has_lanes)
+		start_lane_between(self->from, self->sender, self->to, self->receiver);
 }
 
 FIXTURE_TEARDOWN(channel)
 {
+	knobs_restore();
+	EXPECT_TRUE(lanes_were_as_allowed(self->from, variant->has_lanes));
 	EXPECT_TRUE(books_are_right(self->from));
-}
-
-static int events_of(int end)
-{
-	struct pollfd request = { end, POLLIN | POLLOUT, 0 };
-
-	require(poll(&request, 1, 0) >= 0);
-	return request.revents;
-}
-
-/* The count, or minus the errno. */
-static int try_receive(struct poolmem *pool, int end, int flags)
-{
-	struct poolmem_message message;
-	const int count = poolmem_recv(pool, end, &message, 1, flags);
-
-	return count < 0 ? -errno : count;
 }
 
 static void make_messages(struct poolmem *pool, struct poolmem_message *messages, size_t count)
@@ -81,7 +75,8 @@ TEST_F(channel, a_send_moves_the_reference)
 	struct poolmem_message got;
 
 	ASSERT_EQ(0, send_error(self->from, self->sender, sent, 0));
-	EXPECT_FALSE(can_reach(self->from, sent.buffer));
+	/* The kernel lets a sender keep its hold on what a lane has lent. */
+	EXPECT_TRUE(variant->has_lanes || !can_reach(self->from, sent.buffer));
 	EXPECT_EQ(EINVAL, error_of(poolmem_free(self->from, sent.buffer)));
 	EXPECT_EQ(SIZE, stats_of(self->from).used_bytes);
 
@@ -135,7 +130,8 @@ TEST_F(channel, what_does_not_fit_stays_with_the_sender)
 				      POOLMEM_DONTWAIT));
 	EXPECT_EQ(EAGAIN, send_error(self->from, self->sender, messages[DEPTH], POOLMEM_DONTWAIT));
 	for (int i = 0; i < DEPTH + 2; i++) {
-		EXPECT_EQ(i >= DEPTH, can_reach(self->from, messages[i].buffer));
+		if (!variant->has_lanes)
+			EXPECT_EQ(i >= DEPTH, can_reach(self->from, messages[i].buffer));
 		EXPECT_EQ(i >= DEPTH, !poolmem_free(self->from, messages[i].buffer));
 	}
 }
@@ -217,38 +213,22 @@ TEST_F(channel, poll_follows_the_queue)
 	EXPECT_EQ(POLLOUT | POLLERR, events_of(self->sender));
 }
 
-static int watch_edges(int end)
-{
-	struct epoll_event event = { .events = EPOLLIN | EPOLLOUT | EPOLLET };
-	const int epoll = epoll_create1(0);
-
-	require(!epoll_ctl(epoll, EPOLL_CTL_ADD, end, &event));
-	return epoll;
-}
-
-static int next_edge(int epoll)
-{
-	struct epoll_event event = {};
-
-	require(epoll_wait(epoll, &event, 1, 0) >= 0);
-	return event.events;
-}
-
 TEST_F(channel, epoll_hears_of_every_edge)
 {
-	const int input = watch_edges(self->receiver), output = watch_edges(self->sender);
+	const int input = watch_end(self->receiver, EPOLLET);
+	const int output = watch_end(self->sender, EPOLLET);
 
-	EXPECT_EQ(EPOLLOUT, next_edge(output));
+	EXPECT_EQ(EPOLLOUT, next_events(output, 0));
 	for (int i = 0; i < DEPTH; i++) {
-		EXPECT_EQ(0, next_edge(input));
+		EXPECT_EQ(0, next_events(input, 0));
 		send_new(self->from, self->sender, SIZE, i);
-		EXPECT_EQ(EPOLLIN, next_edge(input));
+		EXPECT_EQ(EPOLLIN, next_events(input, 0));
 	}
-	EXPECT_EQ(0, next_edge(output));
+	EXPECT_EQ(0, next_events(output, 0));
 	consume(self->to, self->receiver);
-	EXPECT_EQ(EPOLLOUT, next_edge(output));
+	EXPECT_EQ(EPOLLOUT, next_events(output, 0));
 	close(self->sender);
-	EXPECT_EQ(EPOLLIN | EPOLLHUP, next_edge(input));
+	EXPECT_EQ(EPOLLIN | EPOLLHUP, next_events(input, 0));
 }
 
 TEST_F(channel, end_of_file_comes_after_the_last_sender)
