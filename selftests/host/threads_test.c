@@ -2,6 +2,7 @@
 /*
  * The library and the core under ThreadSanitizer: short-lived threads of two
  * clients allocate, wait, share and free in a small pool that is being trimmed.
+ * Meanwhile two more stream through lanes, and the others free what they borrow.
  */
 
 #include <pthread.h>
@@ -15,6 +16,7 @@
 #define STEPS		3000
 #define SLOTS		32
 #define STAMP		64
+#define MESSAGES	1500
 
 struct worker {
 	pthread_t thread;
@@ -78,6 +80,44 @@ static void *work(void *context)
 	return NULL;
 }
 
+static void *stream_out(void *end)
+{
+	for (uint64_t tag = 0; tag < MESSAGES; tag++) {
+		struct poolmem_message message = { .tag = tag };
+
+		while (!(message.buffer = poolmem_alloc(pools[0], STAMP)))
+			require(errno == ENOMEM);
+		fill_pattern(message.buffer, STAMP, poolmem_offset(pools[0], message.buffer));
+		require(poolmem_send(pools[0], *(int *)end, &message, 1, 0) == 1);
+	}
+	return NULL;
+}
+
+static void stream_in(int end)
+{
+	struct poolmem_message message;
+
+	for (uint64_t tag = 0; tag < MESSAGES; tag++) {
+		require(poolmem_recv(pools[1], end, &message, 1, 0) == 1 && message.tag == tag);
+		check_and_free(pools[1], atomic_exchange(&slots[1][tag % SLOTS], message.buffer));
+	}
+}
+
+/* Each trim seals the lane, and the channel then grows slow to offer another. */
+static void stream(void)
+{
+	const struct poolmem_channel_options options = { .depth = 8 };
+	pthread_t sender;
+	int pair[2];
+
+	require(!poolmem_channel_pair(pools[0], pair, 0, &options));
+	require(!pthread_create(&sender, NULL, stream_out, &pair[1]));
+	stream_in(pair[0]);
+	require(!pthread_join(sender, NULL));
+	close(pair[0]);
+	close(pair[1]);
+}
+
 static void *disturb(void *unused)
 {
 	size_t length;
@@ -102,6 +142,7 @@ int main(void)
 
 	printf("TAP version 13\n1..1\n");
 	poolmem_settings.idle_ms = 15;
+	poolmem_settings.lane_after = 1;
 	pools[0] = open_pool(.budget = 6 * MIB);
 	pools[1] = poolmem_accept(poolmem_invite(pools[0], O_RDWR, &guest), NULL);
 	require(pools[1] && !poolmem_channel_pair(pools[0], ends, O_NONBLOCK, &channel));
@@ -113,6 +154,7 @@ int main(void)
 			workers[i].random = next_random(&random);
 			require(!pthread_create(&workers[i].thread, NULL, work, &workers[i]));
 		}
+		stream();
 		for (i = 0; i < WORKERS; i++)
 			require(!pthread_join(workers[i].thread, NULL));
 	}
@@ -124,7 +166,8 @@ int main(void)
 	for (i = 0; i < 2 * SLOTS; i++)
 		check_and_free(pools[i % 2], slots[i % 2][i / 2]);
 	require(stats_of(pools[0]).failures && stats_of(pools[0]).recalls);
-	require(!stats_of(pools[0]).used_bytes);
+	require(!stats_of(pools[0]).used_bytes && stats_of(pools[0]).lane_messages);
+	printf("# %ju messages through lanes\n", (uintmax_t)stats_of(pools[0]).lane_messages);
 	poolmem_close(pools[0]);
 	poolmem_close(pools[1]);
 	require(eventually(!READ_ONCE(shim_live_allocations)));

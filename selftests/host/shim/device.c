@@ -108,7 +108,7 @@ int poolmem_file_prepare(struct poolmem_file *object, const struct poolmem_file_
 	object->fd = install((struct file){ .nonblock = flags & O_NONBLOCK });
 	if (object->fd < 0)
 		return object->fd;
-	object->vfs_file = files[object->fd];
+	object->vfs_file = __atomic_load_n(&files[object->fd], __ATOMIC_ACQUIRE);
 	return 0;
 }
 
