@@ -57,3 +57,10 @@ def pool():
 @pytest.fixture
 def ctx():
     return poolmem.get_context("fork")
+
+
+@pytest.fixture
+def trip(ctx):
+    """Sends an object through a queue."""
+    queue = ctx.Queue()
+    return lambda obj: (queue.put(obj), queue.get())[1]

@@ -6,7 +6,7 @@ import signal
 import time
 
 MIB = 1 << 20
-PATIENCE = 120  # seconds after which a wait counts as a hang
+PATIENCE = int(os.environ.get("PATIENCE", 120))  # seconds after which a wait counts as a hang
 
 
 def until(condition):

@@ -5,6 +5,8 @@ import errno
 import itertools
 import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import poolmem
@@ -98,6 +100,28 @@ def test_a_fork_frees_only_its_own_reference(pool, ctx):
     assert finishes(started(ctx, child))
     assert (buffer[0], pool.stats().buffers) == (9, 1)
     buffer.close()
+
+
+def test_exit_with_a_view_and_a_waiting_thread(pool):
+    program = """if True:
+        import os, sys, threading, poolmem
+
+        class Last:
+            def __del__(self, write=os.write):
+                write(1, self.view)
+
+        pool = poolmem.Pool.accept(int(sys.argv[1]))
+        receiver, sender = pool.channel()
+        threading.Thread(target=receiver.recv, daemon=True).start()
+        sys.last = Last()
+        with pool, pool.alloc(4) as buffer:
+            sys.last.view = memoryview(buffer)
+            buffer[:] = b"last"
+    """
+    fd = pool.invite()
+    output = subprocess.check_output([sys.executable, "-S", "-c", program, str(fd)], pass_fds=[fd])
+    os.close(fd)
+    assert output == b"last"
 
 
 def test_a_reader_cannot_write(pool, tmp_path):

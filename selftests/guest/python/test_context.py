@@ -13,7 +13,10 @@ import poolmem
 import pytest
 from helpers import MIB, die, finishes, is_asleep, shout, started, until, use_everything
 
-METHODS = ["fork", "spawn", "forkserver"]
+ONE_KERNEL = pytest.mark.skipif(
+    os.environ.get("KERNEL") in ("6.1", "debug"), reason="slow to emulate, and run on 6.12"
+)
+METHODS = ["fork", *(pytest.param(name, marks=ONE_KERNEL) for name in ("spawn", "forkserver"))]
 
 
 def text(pool, content):
@@ -201,15 +204,18 @@ def test_ctrl_c_ends_every_wait(ctx, pool, tmp_path):
         lambda: poolmem.empty(16 * MIB, "u1"),
         lambda: poolmem.Pool(tmp_path / "absent", timeout=None),
     ]
-    # A shell's background job, such as a test, starts with SIGINT ignored.
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def interrupt(*_):
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        raise KeyboardInterrupt
+
+    # Repeated, since Python misses a signal that comes just before any system call.
+    earlier = signal.signal(signal.SIGALRM, interrupt)
     for wait in waits:
-        timer = threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT])
         with pytest.raises(KeyboardInterrupt):
-            timer.start()
+            signal.setitimer(signal.ITIMER_REAL, 0.1, 0.5)
             wait()
-        timer.join()
-    signal.signal(signal.SIGINT, earlier)
+    signal.signal(signal.SIGALRM, earlier)
     assert idle.empty() and full.qsize() == 1
 
 

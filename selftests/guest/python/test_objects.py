@@ -5,14 +5,7 @@ import pickle
 
 import numpy as np
 import poolmem
-import pytest
 from helpers import MIB, finishes, started
-
-
-@pytest.fixture
-def trip(ctx):
-    queue = ctx.Queue()
-    return lambda obj: (queue.put(obj), queue.get())[1]
 
 
 def is_shared_mapping(address):

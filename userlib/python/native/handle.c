@@ -62,8 +62,8 @@ PyObject *handle_accept(PyObject *Py_UNUSED(module), PyObject *args)
 }
 
 /*
- * Makes a new client beside the one behind a descriptor. An invitation would not do for a child
- * process: the parent's copy of it would keep the child's buffers alive after a kill.
+ * Makes a new client beside the one behind a descriptor. Pickling passes that and no invitation,
+ * since it could not tell when to close one.
  */
 PyObject *handle_join(PyObject *Py_UNUSED(module), PyObject *args)
 {

@@ -17,13 +17,10 @@ def view_of(source: Any) -> memoryview:
 class Closing:
     """A context manager that calls close()."""
 
-    def close(self) -> None:
-        raise NotImplementedError
-
     def __enter__(self: T) -> T:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self: Any, *exception: object) -> None:
         self.close()
 
 

@@ -7,17 +7,12 @@ from multiprocessing.context import BaseContext
 from typing import TYPE_CHECKING, Any
 
 from ._connection import Connection, pipe
-from ._native import Handle
-from ._pool import default_pool
+from ._pool import default_handle
 from ._process import PROCESSES
 from ._queues import JoinableQueue, Queue, SimpleQueue
 
 if TYPE_CHECKING:
     import multiprocessing.pool
-
-
-def _handle() -> Handle:
-    return default_pool()._open_handle()
 
 
 class Context(BaseContext):
@@ -31,16 +26,16 @@ class Context(BaseContext):
         return self if method is None else get_context(method)
 
     def Pipe(self, duplex: bool = True) -> tuple[Connection, Connection]:
-        return pipe(_handle(), duplex)
+        return pipe(default_handle(), duplex)
 
     def Queue(self, maxsize: int = 0) -> Any:
-        return Queue(_handle(), maxsize, self)
+        return Queue(default_handle(), maxsize, self)
 
     def JoinableQueue(self, maxsize: int = 0) -> Any:
-        return JoinableQueue(_handle(), maxsize, self)
+        return JoinableQueue(default_handle(), maxsize, self)
 
     def SimpleQueue(self) -> Any:
-        return SimpleQueue(_handle())
+        return SimpleQueue(default_handle())
 
     def Pool(
         self,
@@ -60,5 +55,5 @@ def get_context(method: str | None = None) -> Context:
     # Asking for the default context would fix the program's start method for good.
     method = method or multiprocessing.get_start_method(allow_none=True)
     standard = multiprocessing.get_context(method or multiprocessing.get_all_start_methods()[0])
-    default_pool()
+    default_handle()  # fails here if the module is missing
     return Context(str(standard.get_start_method()))

@@ -84,5 +84,6 @@ def _is_half_full(handle: Handle) -> bool:
 
 
 def unpack(parcel: Parcel) -> Any:
-    message, size, count = parcel
-    return pickle.loads(view_of(message)[:size], buffers=open_buffers(parcel) if count else None)
+    message, _, count = parcel
+    data: Any = message  # a pickle ends by itself
+    return pickle.loads(data, buffers=open_buffers(parcel)) if count else pickle.loads(data)

@@ -239,6 +239,10 @@ def default_pool() -> Pool:
     return _default.get(None) or _default.setdefault(None, Pool())
 
 
+def default_handle() -> _native.Handle:
+    return default_pool()._open_handle()
+
+
 def set_default_pool(pool: Pool) -> None:
     """Use this pool for arrays, queues and processes that are made from now on."""
     if not isinstance(pool, Pool):

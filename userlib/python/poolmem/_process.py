@@ -10,7 +10,7 @@ from . import _torch
 from ._native import End
 from ._parcel import open_buffers, pack
 from ._pickler import Pickled
-from ._pool import Pool, default_pool, set_default_pool
+from ._pool import Pool, default_handle, set_default_pool
 from ._sharing import Reduced, handle_of
 
 
@@ -21,9 +21,7 @@ class _Launch:
         self._process, self._name = process, process.name
 
     def __reduce__(self) -> Reduced:
-        pool = default_pool()
-        pickled = Pickled(pool._open_handle())
-        pickled.dump(self._process, spawning=True)
+        pickled = Pickled(default_handle(), spawning=True).dump(self._process)
         # The pickle may be of any size, so only the references go through the pool.
         data, pickled.pieces, pickled.size = b"".join(pickled.pieces), [], 0
         self._inlet, outlet = pickled.handle.pair(1, 0)
@@ -41,11 +39,11 @@ def _arrive(inlet: End, data: bytes, has_buffers: bool) -> Any:
 
 class _Process(BaseProcess):
     def start(self) -> None:
-        default_pool()  # before a fork, so that both have the same
+        default_handle()  # before a fork, so that both have the same
         super().start()
 
     def run(self) -> None:
-        _torch.collate_into(default_pool()._open_handle())
+        _torch.collate_into(default_handle())
         super().run()
 
 

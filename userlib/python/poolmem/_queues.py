@@ -78,9 +78,11 @@ class Queue(_Piped, Generic[T]):
 
     def put(self, obj: T, block: bool = True, timeout: float | None = None) -> None:
         self._check_open()
-        deadline = deadline_after(timeout if block else 0)
         pickled = Pickled(handle_of(self._writer.outlet)).dump(obj)
         try:
+            if block and timeout is None and pickled.room < LARGE:
+                return self._send(pack(pickled, None), None)  # the same as below, but faster
+            deadline = deadline_after(timeout if block else 0)
             if pickled.room >= LARGE:
                 self._leave_room(pickled, deadline)
             self._send(pack(pickled, time_left(deadline)), time_left(deadline))

@@ -34,7 +34,7 @@ def _rebuild(memory: Any, dtype: Any, shape: Any, strides: Any) -> Any:
 def _reduce(handle: Handle, spawning: bool, standard: Callable[[Any], Any], tensor: Any) -> Any:
     is_plain = _is_plain(tensor)
     if not (is_plain and find_shared(handle, tensor.data_ptr())):
-        if spawning or _is_shared_by_torch(tensor):
+        if spawning or _needs_torchs_reducer(tensor):
             return standard(tensor)
         if not is_plain:
             return tensor.__reduce_ex__(5)
@@ -50,26 +50,33 @@ def _span(tensor: Any) -> int:
     return 1 + sum((length - 1) * stride for length, stride in steps)
 
 
-def _is_shared_by_torch(tensor: Any) -> bool:
-    """On a GPU, or after share_memory_(). Those stay shared."""
-    if tensor.device.type != "cpu":
-        return True
-    return bool(tensor.layout == sys.modules["torch"].strided and tensor.is_shared())
+def _needs_torchs_reducer(tensor: Any) -> bool:
+    """What is on a GPU or in torch's shared memory stays shared. Sparse parts come back here."""
+    is_dense = tensor.device.type == "cpu" and tensor.layout == sys.modules["torch"].strided
+    return not is_dense or bool(tensor.is_shared())
 
 
-def _reduce_storage(standard: Callable[[Any], Any], storage: Any) -> Reduced:
-    reduced: Reduced = standard(storage) if storage.is_shared() else storage.__reduce__()
-    return reduced
+def _storage_of(tensor: Any) -> Any:
+    is_recent = hasattr(tensor, "untyped_storage")
+    return tensor.untyped_storage() if is_recent else tensor.storage().untyped()
+
+
+def _reduce_storage(standard: Callable[[Any], Reduced], storage: Any) -> Reduced:
+    torch = sys.modules["torch"]
+    if storage.device.type != "cpu" or storage.is_shared() or not storage.size():
+        return standard(storage)
+    return _storage_of, (torch.empty(0, dtype=torch.uint8).set_(storage),)
 
 
 def add_reducers(table: dict[type, Any], handle: Handle, spawning: bool) -> None:
     """Replace torch's own, which would move the sender's tensor into shared memory."""
     torch = sys.modules["torch"]
+    if getattr(getattr(torch, "nn", None), "Parameter", None) not in table:
+        return  # another thread is still importing it
     for kind in torch.Tensor, torch.nn.Parameter:
         table[kind] = partial(_reduce, handle, spawning, table[kind])
     if not spawning:
-        for kind in torch.TypedStorage, torch.UntypedStorage:
-            table[kind] = partial(_reduce_storage, table[kind])
+        table[torch.UntypedStorage] = partial(_reduce_storage, table[torch.UntypedStorage])
 
 
 def _collate(handle: Handle, standard: Callable[..., Any], batch: Any, **options: Any) -> Any:

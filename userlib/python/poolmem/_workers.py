@@ -10,7 +10,7 @@ from ._connection import Connection
 from ._native import Handle
 from ._parcel import pack
 from ._pickler import Pickled
-from ._pool import default_pool
+from ._pool import default_handle
 from ._process import PROCESSES
 from ._queues import SimpleQueue
 
@@ -53,7 +53,7 @@ class WorkerPool(multiprocessing.pool.Pool):
         return PROCESSES[context.get_start_method()](*args, **keywords)
 
     def _setup_queues(self) -> None:
-        handle = default_pool()._open_handle()
+        handle = default_handle()
         # Shallow, since tasks that filled the pool would leave no room for their results.
         self._inqueue: SimpleQueue[Any] = SimpleQueue(handle, depth=256)
         self._outqueue = _ResultQueue(handle)
