@@ -170,6 +170,18 @@ static void print_channel(struct seq_file *seq, const void *record)
 	seq_putc(seq, '\n');
 }
 
+static void print_subscriber(struct seq_file *seq, const void *record)
+{
+	const struct poolmem_channel_record *queue = record;
+
+	if (!queue->topic)
+		return;
+	seq_printf(seq, "%7llu %7llu %6u %12llu %12llu %12llu %10llu", queue->id, queue->topic,
+		   queue->queued, queue->queued_bytes, queue->held_bytes, queue->max_bytes,
+		   queue->dropped);
+	print_owner(seq, &queue->owner);
+}
+
 static void print_end(struct seq_file *seq, const void *record)
 {
 	const struct poolmem_end_record *end = record;
@@ -210,6 +222,8 @@ const struct poolmem_table poolmem_pool_tables[] = {
 	  "account parent clients waiters      charged         peak        limit    guarantee     pid command label\n" },
 	{ "channels", POOLMEM_RECORD_CHANNEL, print_channel,
 	  "channel senders receivers depth queued        bytes       sent   received    dropped name\n" },
+	{ "subscribers", POOLMEM_RECORD_CHANNEL, print_subscriber,
+	  "channel   topic queued        bytes         held    max_bytes    dropped     pid command label\n" },
 	{ "ends", POOLMEM_RECORD_END, print_end,
 	  "channel   end side    client     pid command label\n" },
 	{ "holders", POOLMEM_RECORD_HOLDER, print_holder,

@@ -23,6 +23,9 @@
  * depot	A client's store of magazines: arrays of buffers that overflowed a bin.
  * recall	Taking buffers back from tcaches without waiting for their threads.
  * lane		Shared memory through which one thread lends a channel's buffers to another.
+ * seat		One receiver's place in a lane.
+ * topic	A broadcast channel. Each subscriber has a channel of its own, as its queue.
+ * meter	Counts what a receiving end has taken and its clients still hold.
  * seal		The end of a lane, when its loans become ordinary references.
  * reaper	Holds a closed client's buffers back from reuse while its I/O can reach them.
  * payer	The memory cgroup that a page is charged to.
@@ -34,13 +37,14 @@
  *	  the registry's lock
  *	  reaper->scan_lock, then trimmer->lock, then channels->lock
  *	    holders->lock
- *	      a client's holder->lock (a parent's before its fork's; a lane's two by key)
- *	        a channel's holder->lock, then its lane_lock
- *	        links->lock
+ *	      a client's holder->lock (a parent's before its fork's)
+ *	        a channel's holder->lock, or a topic's and then a subscriber's
+ *	        then links->lock
  *	          reaper->lock, then users->lock or an arena's
  *	          arena->lock (one at a time; also under the arenas' growth_lock)
  *	            space->lock
  *	              the file's i_mmap_rwsem and folio locks, for a punch
+ *	            a channel's poll_lock; a meter's lock
  *	            budget->lock
  *	              work->lock
  *

@@ -275,3 +275,23 @@ struct poolmem_span *poolmem_span_at(const struct poolmem_region *region, u64 of
 		return region->chunk->spans[page_in_chunk(offset)];
 	return region->huge && region->huge->offset == offset ? region->huge : NULL;
 }
+
+struct poolmem_span *poolmem_span_before(const struct poolmem_region *region, u64 offset)
+{
+	const struct poolmem_arena *arena = region->arena;
+	int page = page_in_chunk(offset);
+
+	if (!region->chunk)
+		return region->huge;
+
+	/* A run can go on through the following chunks of its arena. */
+	do {
+		for (; page >= 0; page--)
+			if (region->chunk->spans[page])
+				return region->chunk->spans[page];
+		region = region->index ? arena->heap->space.regions[region->index - 1] : NULL;
+		page = POOLMEM_CHUNK_PAGES - 1;
+		cond_resched();
+	} while (region && READ_ONCE(region->arena) == arena && region->chunk);
+	return NULL;
+}

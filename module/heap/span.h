@@ -41,6 +41,9 @@ int __must_check poolmem_span_resize(struct poolmem_span *span, const struct poo
 /* In a locked region: the span that begins at @offset, or the slab that covers it. */
 struct poolmem_span *poolmem_span_at(const struct poolmem_region *region, u64 offset);
 
+/* In a locked region: the last span that begins at or before @offset and could reach it. */
+struct poolmem_span *poolmem_span_before(const struct poolmem_region *region, u64 offset);
+
 /* The taken slot that starts at @offset, or -ENOENT. */
 static inline int poolmem_span_find_slot(const struct poolmem_span *span, u64 offset)
 {

@@ -4,7 +4,7 @@
 
 #include "ioctl/dispatch.h"
 
-#define POOLMEM_COMMANDS	(_IOC_NR(POOLMEM_IOC_ACCEPT) + 1)
+#define POOLMEM_COMMANDS	(_IOC_NR(POOLMEM_IOC_IS_SOLE) + 1)
 
 /* One ioctl, with its argument copied in. */
 struct poolmem_call {
@@ -28,6 +28,9 @@ struct poolmem_call {
 		struct poolmem_ioc_channel channel;
 		struct poolmem_ioc_transfer transfer;
 		struct poolmem_ioc_drain drain;
+		struct poolmem_ioc_status status;
+		struct poolmem_ioc_await await;
+		struct poolmem_ioc_connection connection;
 		struct poolmem_ioc_lane lane;
 		struct poolmem_ioc_cache cache;
 		struct poolmem_ioc_stats stats;
@@ -76,6 +79,14 @@ int poolmem_ioctl_channel(struct poolmem_call *call);
 int poolmem_ioctl_send(struct poolmem_call *call);
 int poolmem_ioctl_recv(struct poolmem_call *call);
 int poolmem_ioctl_drain(struct poolmem_call *call);
+int poolmem_ioctl_status(struct poolmem_call *call);
+int poolmem_ioctl_await(struct poolmem_call *call);
+int poolmem_ioctl_connect(struct poolmem_call *call);
+int poolmem_ioctl_answer(struct poolmem_call *call);
+
+/* question.c */
+int poolmem_ioctl_locate(struct poolmem_call *call);
+int poolmem_ioctl_is_sole(struct poolmem_call *call);
 
 /* lane.c */
 int poolmem_ioctl_lane_join(struct poolmem_call *call);

@@ -64,12 +64,18 @@ static const struct command commands[] = {
 	COMMAND(LIST, report, length, list, NOTHING, 0),
 	COMMAND(DRAIN, drain, timeout_ms, drain, POOL, 0),
 	COMMAND(RESIZE, resize, usable, resize, WRITE_ACCESS, 0),
-	COMMAND(LANE_JOIN, lane, reserved, lane_join, POOL, 0),
-	COMMAND(LANE_BIND, lane, reserved, lane_bind, POOL, 0),
-	COMMAND(LANE_WAIT, lane, reserved, lane_wait, POOL, 0),
-	COMMAND(LANE_WAKE, lane, reserved, lane_wake, POOL, 0),
-	COMMAND(LANE_SEAL, lane, reserved, lane_seal, POOL, 0),
+	COMMAND(LANE_JOIN, lane, timeout_ms, lane_join, POOL, 0),
+	COMMAND(LANE_BIND, lane, timeout_ms, lane_bind, POOL, 0),
+	COMMAND(LANE_WAIT, lane, timeout_ms, lane_wait, POOL, 0),
+	COMMAND(LANE_WAKE, lane, timeout_ms, lane_wake, POOL, 0),
+	COMMAND(LANE_SEAL, lane, timeout_ms, lane_seal, POOL, 0),
 	COMMAND(ACCEPT, plain, flags, accept, POOL, 0),
+	COMMAND(STATUS, status, dropped, status, POOL, 0),
+	COMMAND(AWAIT, await, reserved, await, POOL, 0),
+	COMMAND(CONNECT, connection, reserved, connect, POOL, 0),
+	COMMAND(ANSWER, connection, reserved, answer, POOL, 0),
+	COMMAND(LOCATE, buffer, usable, locate, POOL, 0),
+	COMMAND(IS_SOLE, buffer, usable, is_sole, POOL, 0),
 };
 
 static_assert(ARRAY_SIZE(commands) == POOLMEM_COMMANDS);

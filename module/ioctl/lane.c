@@ -2,6 +2,7 @@
 /* The commands for lanes. */
 
 #include "ioctl/call.h"
+#include "ipc/join.h"
 #include "ipc/loans.h"
 #include "ipc/seal.h"
 
@@ -11,8 +12,6 @@ static int on_end(struct poolmem_call *call,
 	struct poolmem_end *end;
 	int ret;
 
-	if (call->arg.lane.reserved)
-		return -EINVAL;
 	end = poolmem_end_get(&call->client->pool->channels, call->arg.lane.channel);
 	if (IS_ERR(end))
 		return PTR_ERR(end);
@@ -26,8 +25,6 @@ static int join(struct poolmem_call *call, struct poolmem_end *end)
 	struct poolmem_client *client = call->client;
 	int fd;
 
-	if (end->sends && client->read_only)
-		return -EACCES;
 	/* An installed descriptor cannot be taken back, so find a bad address first. */
 	if (poolmem_call_reply(call))
 		return -EFAULT;
@@ -55,12 +52,19 @@ int poolmem_ioctl_lane_bind(struct poolmem_call *call)
 
 static int wait_for_other_side(struct poolmem_call *call, struct poolmem_end *end)
 {
-	return call->arg.lane.lane ? poolmem_lane_wait(end, call->arg.lane.lane) : -EINVAL;
+	const struct poolmem_ioc_lane *request = &call->arg.lane;
+
+	return request->lane ? poolmem_lane_wait(end, request->lane, request->timeout_ms) : -EINVAL;
+}
+
+static int wait_on_end(struct poolmem_call *call)
+{
+	return on_end(call, wait_for_other_side);
 }
 
 int poolmem_ioctl_lane_wait(struct poolmem_call *call)
 {
-	return on_end(call, wait_for_other_side);
+	return poolmem_call_run_timed(call, wait_on_end, &call->arg.lane.timeout_ms);
 }
 
 static int wake_other_side(struct poolmem_call *call, struct poolmem_end *end)
@@ -76,8 +80,6 @@ int poolmem_ioctl_lane_wake(struct poolmem_call *call)
 
 int poolmem_ioctl_lane_seal(struct poolmem_call *call)
 {
-	if (call->arg.lane.reserved)
-		return -EINVAL;
 	poolmem_seal_one(&call->client->pool->channels, &call->client->holder, call->arg.lane.lane);
 	return 0;
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Channels and their queues. */
+/* A pool's channels. */
 
 #include "ipc/channel.h"
 
+#include "ipc/queue.h"
 #include "os/room.h"
 
 void poolmem_channels_init(struct poolmem_channels *channels, struct poolmem_refs *refs,
@@ -13,34 +14,6 @@ void poolmem_channels_init(struct poolmem_channels *channels, struct poolmem_ref
 	mutex_init(&channels->lock);
 	xa_init_flags(&channels->lanes, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&channels->all, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
-}
-
-void poolmem_channel_push(struct poolmem_channel *channel, struct poolmem_queued message)
-{
-	lockdep_assert_held(&channel->holder.lock);
-
-	*poolmem_channel_at(channel, channel->count) = message;
-	WRITE_ONCE(channel->count, channel->count + 1);
-	channel->holder.bytes += poolmem_buffer_size(message.buffer);
-	channel->sent++;
-}
-
-void poolmem_channel_pop(struct poolmem_batch *batch, struct poolmem_channel *channel)
-{
-	struct poolmem_buffer *buffer = poolmem_channel_at(channel, 0)->buffer;
-
-	lockdep_assert_held(&channel->holder.lock);
-
-	channel->head = poolmem_channel_at(channel, 1) - channel->queue;
-	WRITE_ONCE(channel->count, channel->count - 1);
-	channel->holder.bytes -= poolmem_buffer_size(buffer);
-	poolmem_buffer_put(batch, buffer);
-}
-
-void poolmem_channel_drop(struct poolmem_batch *batch, struct poolmem_channel *channel)
-{
-	poolmem_channel_pop(batch, channel);
-	WRITE_ONCE(channel->dropped, channel->dropped + 1);
 }
 
 static void describe(const struct poolmem_holder *holder, struct poolmem_owner *owner)
@@ -56,7 +29,8 @@ static void visit_queued(struct poolmem_holder *holder, poolmem_queued_fn *visit
 	unsigned int i;
 
 	for (i = 0; i < channel->count; i++) {
-		visit(poolmem_channel_at(channel, i)->buffer, context);
+		if (poolmem_queue_at(channel, i)->buffer)
+			visit(poolmem_queue_at(channel, i)->buffer, context);
 		cond_resched();
 	}
 }
@@ -86,37 +60,66 @@ static int add(struct poolmem_channels *channels, struct poolmem_channel *channe
 	return err;
 }
 
-struct poolmem_channel *poolmem_channel_create(struct poolmem_channels *channels,
-					       const struct poolmem_ioc_channel *request)
+static void free_channel(struct poolmem_channel *channel)
 {
-	const unsigned int depth = request->depth ?: POOLMEM_DEFAULT_DEPTH;
+	struct poolmem_meta *meta = channel->channels->refs->heap->meta;
+
+	poolmem_queue_free(meta, channel->queue, channel->depth);
+	poolmem_meta_free(meta, channel, sizeof(*channel));
+}
+
+static void init_channel(struct poolmem_channel *channel,
+			 const struct poolmem_channel_settings *settings)
+{
+	channel->source = settings->topic ?: channel;
+	channel->flags = settings->flags;
+	channel->depth = settings->depth;
+	channel->max_bytes = settings->max_bytes;
+	strscpy(channel->name, settings->name, sizeof(channel->name));
+	spin_lock_init(&channel->poll_lock);
+	INIT_LIST_HEAD(&channel->waiting);
+	INIT_LIST_HEAD(&channel->waiting_node);
+	INIT_LIST_HEAD(&channel->queues);
+	INIT_LIST_HEAD(&channel->meters);
+	INIT_LIST_HEAD(&channel->ends);
+	init_waitqueue_head(&channel->receivers.wait);
+	init_waitqueue_head(&channel->senders.wait);
+
+	/* A topic's lock is taken before its queues', so it has a class of its own. */
+	if (poolmem_channel_is_topic(channel)) {
+		poolmem_holder_init(&channel->holder, &holder_ops);
+		return;
+	}
+	poolmem_holder_init(&channel->holder, &holder_ops);
+	if (!settings->topic) {
+		list_add(&channel->queue_node, &channel->queues);
+		channel->queue_count = 1;
+	}
+}
+
+struct poolmem_channel *poolmem_channel_create(struct poolmem_channels *channels,
+					       const struct poolmem_channel_settings *settings)
+{
 	struct poolmem_meta *meta = channels->refs->heap->meta;
 	struct poolmem_channel *channel;
 	int err;
 
 	if (channels->count >= poolmem_setting(max_channels))
 		return ERR_PTR(-ENOSPC);
-	channel = poolmem_meta_alloc(meta, struct_size(channel, queue, depth));
+	channel = poolmem_meta_alloc(meta, sizeof(*channel));
 	if (!channel)
 		return ERR_PTR(-ENOMEM);
 
 	channel->channels = channels;
-	channel->flags = request->channel_flags;
-	channel->depth = depth;
-	strscpy(channel->name, request->name, sizeof(channel->name));
-	spin_lock_init(&channel->lane_lock);
-	INIT_LIST_HEAD(&channel->ends);
-	init_waitqueue_head(&channel->receivers.wait);
-	init_waitqueue_head(&channel->senders.wait);
-	poolmem_holder_init(&channel->holder, &holder_ops);
-
-	err = add(channels, channel);
-	if (!err && (channel->flags & POOLMEM_CHANNEL_DROP_OLDEST))
+	init_channel(channel, settings);
+	err = poolmem_queue_alloc(meta, &channel->queue, channel->depth) ?: add(channels, channel);
+	if (err) {
+		free_channel(channel);
+		return ERR_PTR(err);
+	}
+	if (poolmem_channel_is_lossy(channel))
 		WRITE_ONCE(channels->refs->unshare_work, &channels->lossy_work);
-	if (!err)
-		return channel;
-	poolmem_meta_free(meta, channel, struct_size(channel, queue, depth));
-	return ERR_PTR(err);
+	return channel;
 }
 
 struct poolmem_channel *poolmem_channel_find(struct poolmem_channels *channels, const char *name)
@@ -128,7 +131,7 @@ struct poolmem_channel *poolmem_channel_find(struct poolmem_channels *channels, 
 
 	if (name[0])
 		xa_for_each(&channels->all, id, channel)
-			if (!strcmp(channel->name, name))
+			if (channel->source == channel && !strcmp(channel->name, name))
 				return channel;
 	return NULL;
 }
@@ -141,6 +144,14 @@ void poolmem_channel_unlist(struct poolmem_channel *channel)
 
 	xa_erase(&channels->all, channel->holder.id);
 	channels->count--;
+
+	/* A connection that has lost either half waits for no server, nor does any for this one. */
+	list_del_init(&channel->waiting);
+	list_del_init(&channel->waiting_node);
+	if (channel->partner) {
+		list_del_init(&channel->partner->waiting_node);
+		channel->partner->partner = NULL;
+	}
 }
 
 void poolmem_channel_destroy(struct poolmem_channel *channel)
@@ -150,7 +161,7 @@ void poolmem_channel_destroy(struct poolmem_channel *channel)
 
 	mutex_lock(&channel->holder.lock);
 	while (channel->count) {
-		poolmem_channel_pop(&batch, channel);
+		poolmem_queue_pop(&batch, channel);
 		poolmem_batch_step(&batch);
 	}
 	poolmem_batch_end(&batch);
@@ -159,7 +170,7 @@ void poolmem_channel_destroy(struct poolmem_channel *channel)
 	mutex_lock(&refs->holders.lock);
 	poolmem_holder_remove(&refs->holders, &channel->holder);
 	mutex_unlock(&refs->holders.lock);
-	poolmem_meta_free(refs->heap->meta, channel, struct_size(channel, queue, channel->depth));
+	free_channel(channel);
 }
 
 void poolmem_channels_destroy(struct poolmem_channels *channels)
@@ -175,4 +186,18 @@ void poolmem_channels_destroy(struct poolmem_channels *channels)
 	xa_destroy(&channels->all);
 	xa_destroy(&channels->lanes);
 	mutex_destroy(&channels->lock);
+}
+
+void poolmem_channel_wake_receivers(struct poolmem_channel *source)
+{
+	struct poolmem_channel *queue;
+
+	if (!poolmem_channel_is_topic(source)) {
+		poolmem_side_wake(&source->receivers);
+		return;
+	}
+	spin_lock(&source->poll_lock);
+	poolmem_for_each_queue(source, queue)
+		poolmem_side_wake(&queue->receivers);
+	spin_unlock(&source->poll_lock);
 }

@@ -7,4 +7,6 @@
 /* Waits until no message that has been sent on @end is still queued. */
 int __must_check poolmem_end_drain(struct poolmem_end *end, s32 timeout_ms);
 
+int __must_check poolmem_end_await(struct poolmem_end *end, unsigned int receivers, s32 timeout_ms);
+
 #endif

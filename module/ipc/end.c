@@ -4,12 +4,19 @@
 #include "ipc/end.h"
 
 #include "ipc/seal.h"
+#include "ipc/topic.h"
 
 static __poll_t end_poll(struct poolmem_file *file)
 {
 	const struct poolmem_end *end = container_of(file, typeof(*end), file);
+	const unsigned int awaited = READ_ONCE(end->awaited);
 	__poll_t events = 0;
 
+	if (awaited && poolmem_end_has_receivers(end, awaited))
+		events |= EPOLLPRI;
+	if (end->channel->flags & POOLMEM_CHANNEL_SERVICE)
+		return end->sends || list_empty(&end->channel->waiting) ? events :
+									  EPOLLIN | EPOLLRDNORM;
 	if (poolmem_end_is_alone(end))
 		events |= end->sends ? EPOLLERR : EPOLLHUP;
 	if (poolmem_lane_poll(end))
@@ -23,6 +30,26 @@ static void end_describe(struct poolmem_file *file, char *text, size_t size)
 
 	snprintf(text, size, "poolmem-pool:\t%u\npoolmem-channel:\t%u\npoolmem-end:\t%llu\n",
 		 end->channel->channels->refs->pool_id, end->channel->holder.id, end->id);
+}
+
+static void count_meter(struct poolmem_end *end, int change)
+{
+	struct poolmem_channel *queue = end->channel, *source = queue->source;
+	struct poolmem_meter *meter = end->meter;
+
+	spin_lock(&source->poll_lock);
+	if (change > 0)
+		list_add(&meter->node, &queue->meters);
+	else
+		list_del(&meter->node);
+	spin_unlock(&source->poll_lock);
+
+	if (change > 0) {
+		meter->is_urgent = queue->max_bytes;
+		poolmem_meter_set_waits(meter, &source->senders.wait, &queue->receivers.wait);
+	} else {
+		poolmem_meter_set_waits(meter, NULL, NULL);
+	}
 }
 
 static void count_end(struct poolmem_end *end, int change)
@@ -39,14 +66,16 @@ static void count_end(struct poolmem_end *end, int change)
 	} else {
 		list_del(&end->node);
 	}
-	side->ends += change;
+	if (!end->sends && poolmem_end_meter(end))
+		count_meter(end, change);
+	WRITE_ONCE(side->ends, side->ends + change);
 	side->was_opened = true;
 	/* Pairs with the acquire in poolmem_end_is_alone(). */
 	smp_store_release(&side->is_gone,
 			  !side->ends && !(channel->flags & POOLMEM_CHANNEL_PERSIST));
 	mutex_unlock(&channel->holder.lock);
-	if (side->is_gone)
-		wake_up_interruptible_all(&poolmem_end_other_side(end)->wait);
+	if (side->is_gone || !end->sends)
+		poolmem_end_wake_others(end);
 }
 
 /*
@@ -55,16 +84,20 @@ static void count_end(struct poolmem_end *end, int change)
  */
 static bool is_unused_after(const struct poolmem_end *closed)
 {
-	const struct poolmem_channel *channel = closed->channel;
+	const struct poolmem_channel *channel = closed->channel->source;
 
 	if (!list_empty(&channel->ends))
 		return false;
+	if (poolmem_channel_is_topic(channel))
+		return !channel->queue_count;
 	return !closed->sends || !channel->name[0] || !READ_ONCE(channel->count) ||
 	       channel->receivers.is_gone;
 }
 
 static void free_end(struct poolmem_end *end)
 {
+	if (end->meter)
+		poolmem_meter_put(end->meter);
 	put_pid(end->identity.pid);
 	kfree(end);
 }
@@ -78,19 +111,26 @@ static void end_flush(struct poolmem_file *file)
 static void end_release(struct poolmem_file *file)
 {
 	struct poolmem_end *end = container_of(file, typeof(*end), file);
-	struct poolmem_channel *channel = end->channel;
+	struct poolmem_channel *channel = end->channel, *source = channel->source;
 	struct poolmem_channels *channels = channel->channels;
 	bool is_unused;
 
 	poolmem_seal_end(end, NULL);
 	mutex_lock(&channels->lock);
+	if (channel != source) {
+		poolmem_topic_unsubscribe(channel);
+		poolmem_channel_unlist(channel);
+	}
 	count_end(end, -1);
 	is_unused = is_unused_after(end);
 	if (is_unused)
-		poolmem_channel_unlist(channel);
+		poolmem_channel_unlist(source);
 	mutex_unlock(&channels->lock);
-	if (is_unused)
+
+	if (channel != source)
 		poolmem_channel_destroy(channel);
+	if (is_unused)
+		poolmem_channel_destroy(source);
 	free_end(end);
 	channels->end_closed(channels);
 }
@@ -117,78 +157,38 @@ struct poolmem_end *poolmem_end_get(const struct poolmem_channels *channels, int
 	return ERR_PTR(-EXDEV);
 }
 
-/* @channel is NULL if it does not exist yet. */
-static int check_request(const struct poolmem_channel *channel,
-			 const struct poolmem_ioc_channel *request)
-{
-	if (!channel && (request->flags & POOLMEM_END_EXISTING))
-		return -ENOENT;
-	if (channel && ((request->depth && request->depth != channel->depth) ||
-			(request->channel_flags & ~channel->flags)))
-		return -EEXIST;
-	if ((request->flags & POOLMEM_END_NEEDS_RECEIVER) && !(channel && channel->receivers.ends))
-		return -ENXIO;
-	return 0;
-}
-
-/* @peer is NULL unless the request names one. */
-static int connect_end(struct poolmem_channels *channels, struct poolmem_end *end,
-		       struct poolmem_channel *peer, const struct poolmem_ioc_channel *request)
-{
-	int err;
-
-	mutex_lock(&channels->lock);
-	end->channel = peer ?: poolmem_channel_find(channels, request->name);
-	err = peer && poolmem_end_side(end)->was_opened ? -EISCONN :
-							  check_request(end->channel, request);
-	if (!err && !end->channel) {
-		end->channel = poolmem_channel_create(channels, request);
-		err = PTR_ERR_OR_ZERO(end->channel);
-	}
-	if (!err) {
-		end->file.wait = &poolmem_end_side(end)->wait;
-		count_end(end, 1);
-	}
-	mutex_unlock(&channels->lock);
-	return err;
-}
-
-static int open_end(struct poolmem_channels *channels, u32 client, struct poolmem_channel *channel,
-		    const struct poolmem_ioc_channel *request)
+struct poolmem_end *poolmem_end_create(u32 client, u32 flags)
 {
 	struct poolmem_end *end = kzalloc(sizeof(*end), GFP_KERNEL_ACCOUNT);
-	int err;
+	int err = -ENOMEM;
 
 	if (!end)
-		return -ENOMEM;
+		return ERR_PTR(err);
 
-	end->sends = request->flags & POOLMEM_END_SEND;
+	end->sends = flags & POOLMEM_END_SEND;
+	end->meter = end->sends ? NULL : poolmem_meter_create();
 	poolmem_end_note_user(end, client);
-	err = poolmem_file_prepare(&end->file, &end_ops, (end->sends ? O_WRONLY : O_RDONLY) |
-				   (request->flags & POOLMEM_END_NONBLOCK ? O_NONBLOCK : 0));
-	if (!err) {
-		err = connect_end(channels, end, channel, request);
-		if (!err)
-			return poolmem_file_install(&end->file);
-		poolmem_file_discard(&end->file);
-	}
+	if (end->sends || end->meter)
+		err = poolmem_file_prepare(&end->file, &end_ops,
+					   (end->sends ? O_WRONLY : O_RDONLY) |
+					   (flags & POOLMEM_END_NONBLOCK ? O_NONBLOCK : 0));
+	if (!err)
+		return end;
 	free_end(end);
-	return err;
+	return ERR_PTR(err);
 }
 
-int poolmem_end_open(struct poolmem_channels *channels, u32 client,
-		     const struct poolmem_ioc_channel *request)
+void poolmem_end_discard(struct poolmem_end *end)
 {
-	struct poolmem_end *peer;
-	int ret;
+	poolmem_file_discard(&end->file);
+	free_end(end);
+}
 
-	if (!(request->flags & POOLMEM_END_OF_PEER))
-		return open_end(channels, client, NULL, request);
-
-	peer = poolmem_end_get(channels, request->peer);
-	if (IS_ERR(peer))
-		return PTR_ERR(peer);
-	ret = open_end(channels, client, peer->channel, request);
-	poolmem_end_put(peer);
-	return ret;
+void poolmem_end_attach(struct poolmem_end *end, struct poolmem_channel *channel)
+{
+	end->channel = channel;
+	end->file.wait = &poolmem_end_side(end)->wait;
+	count_end(end, 1);
+	if (channel != channel->source)
+		poolmem_topic_subscribe(channel);
 }

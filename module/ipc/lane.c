@@ -1,50 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Making a lane, and waiting on one. */
+/* A lane's life, and waiting on one. */
 
 #include "ipc/lane.h"
 
 #include "ipc/loans.h"
-#include "ipc/offer.h"
 #include "os/barrier.h"
 #include "os/room.h"
-#include "ref/hold.h"
+#include "util/timeout.h"
 
-#define SENDER_OFFSET	PAGE_ALIGN(sizeof(struct poolmem_lane_control))
-#define RECEIVER_OFFSET	(SENDER_OFFSET + PAGE_ALIGN(sizeof(struct poolmem_lane_sender)))
-#define LENGTH		(RECEIVER_OFFSET + PAGE_ALIGN(sizeof(struct poolmem_lane_receiver)))
-
-/* Both sides read the flags for every message, so the line is written only if they change. */
+/* All sides read the flags for every message, so the line is written only if they change. */
 static void assign_flags(struct poolmem_lane *lane, u32 flags, bool set)
 {
 	const u32 old = lane->control->flags, new = set ? old | flags : old & ~flags;
 
-	lockdep_assert_held(&lane->channel->lane_lock);
+	lockdep_assert_held(&lane->channel->poll_lock);
 
-	/* Pairs with the sides' acquire: the verdicts are visible before SEALED is. */
+	/* Pairs with the sides' acquire: the backlogs come before LIVE, and verdicts before SEALED. */
 	if (new != old)
 		smp_store_release(&lane->control->flags, new);
 }
 
 void poolmem_lane_set_flags(struct poolmem_lane *lane, u32 flags)
 {
-	spin_lock(&lane->channel->lane_lock);
+	spin_lock(&lane->channel->poll_lock);
 	assign_flags(lane, flags, true);
-	spin_unlock(&lane->channel->lane_lock);
+	spin_unlock(&lane->channel->poll_lock);
 }
 
-void poolmem_lane_note_queue(struct poolmem_channel *channel)
+void poolmem_lane_note_queue(const struct poolmem_channel *queue)
 {
-	struct poolmem_lane *lane = channel->lane;
+	lockdep_assert_held(&queue->holder.lock);
 
-	lockdep_assert_held(&channel->holder.lock);
-
-	if (!channel->live_lane)
-		return;
-
-	spin_lock(&channel->lane_lock);
-	WRITE_ONCE(lane->control->backlog, channel->count);
-	assign_flags(lane, POOLMEM_LANE_USE_QUEUE, channel->count);
-	spin_unlock(&channel->lane_lock);
+	if (queue->seat)
+		WRITE_ONCE(queue->seat->shared->backlog, queue->count);
 }
 
 static u32 wake_flag(bool of_sender)
@@ -52,112 +40,157 @@ static u32 wake_flag(bool of_sender)
 	return of_sender ? POOLMEM_LANE_WAKE_SENDER : POOLMEM_LANE_WAKE_RECEIVER;
 }
 
-static bool is_ready(const struct poolmem_lane *lane, bool sends)
+static bool has_room(const struct poolmem_lane *lane)
 {
-	const struct poolmem_channel *channel = lane->channel;
-	const unsigned int backlog = READ_ONCE(channel->count);
-	const u32 head = READ_ONCE(lane->received->head);
+	const struct poolmem_seat *seat;
 
-	if (!sends)
-		return backlog || poolmem_lane_has_message(lane, head + 1);
-	return (channel->flags & POOLMEM_CHANNEL_DROP_OLDEST) ||
-	       READ_ONCE(lane->sent->tail) - head < channel->depth - backlog;
+	poolmem_for_each_seat(lane, seat) {
+		const struct poolmem_channel *queue = seat->queue;
+		/* With the head first, it is never past the tail. Pairs with the release of it. */
+		const u32 head = smp_load_acquire(&seat->received->head);
+
+		if (!poolmem_channel_is_lossy(queue) &&
+		    (s32)(READ_ONCE(lane->sent->tail) - head) >=
+		    (s32)(queue->depth - READ_ONCE(queue->count)))
+			return false;
+	}
+	return true;
+}
+
+static bool has_message(const struct poolmem_lane *lane, const struct poolmem_channel *queue)
+{
+	return READ_ONCE(queue->count) ||
+	       poolmem_lane_has_message(lane, READ_ONCE(queue->seat->received->head) + 1);
+}
+
+static void fence_for(const struct poolmem_lane_party *party, const u32 *is_unfenced)
+{
+	/* Pairs with the release by which it takes up its own fences again. */
+	if (smp_load_acquire(is_unfenced))
+		poolmem_barrier(party->process);
 }
 
 static void ask_for_wake(struct poolmem_lane *lane, bool sends)
 {
-	const u32 *is_unfenced = sends ? &lane->received->is_unfenced : &lane->sent->is_unfenced;
+	const struct poolmem_seat *seat;
 
 	if (lane->control->flags & wake_flag(sends))
 		return;
 
 	assign_flags(lane, wake_flag(sends), true);
-	/* Pairs with the other side's fence: it sees the flag, or we see its progress, */
+	/* The other side's fence sees the flag, or we see its progress or that it has no fence. */
 	smp_mb();
-	/* or that it has given up its fences. Pairs with the release that takes them up again. */
-	if (smp_load_acquire(is_unfenced))
-		poolmem_barrier(sends ? lane->receiver.process : lane->sender.process);
+	if (!sends) {
+		fence_for(&lane->sender, &lane->sent->is_unfenced);
+		return;
+	}
+	poolmem_for_each_seat(lane, seat)
+		fence_for(&seat->receiver, &seat->received->is_unfenced);
+}
+
+/* Returns whether the lane is live, and then sets *@is_ready. */
+static bool poll_lane(const struct poolmem_end *end, bool *is_ready)
+{
+	struct poolmem_channel *source = end->channel->source;
+	bool is_live;
+
+	spin_lock(&source->poll_lock);
+	is_live = source->live_lane;
+	if (is_live) {
+		if (wq_has_sleeper(&poolmem_end_side(end)->wait))
+			ask_for_wake(source->lane, end->sends);
+		*is_ready = end->sends ? has_room(source->lane) :
+					 has_message(source->lane, end->channel);
+	}
+	spin_unlock(&source->poll_lock);
+	return is_live;
 }
 
 bool poolmem_lane_poll(const struct poolmem_end *end)
 {
-	struct poolmem_channel *channel = end->channel;
-	bool ready;
+	bool is_ready;
 
-	if (!poolmem_lane_live_id(channel))
-		return poolmem_end_is_ready(end);
-
-	spin_lock(&channel->lane_lock);
-	if (channel->live_lane) {
-		if (wq_has_sleeper(&poolmem_end_side(end)->wait))
-			ask_for_wake(channel->lane, end->sends);
-		ready = is_ready(channel->lane, end->sends);
-	} else {
-		ready = poolmem_end_is_ready(end);
-	}
-	spin_unlock(&channel->lane_lock);
-	return ready;
+	if (poolmem_lane_live_id(end->channel->source) && poll_lane(end, &is_ready))
+		return is_ready;
+	return poolmem_end_is_ready(end);
 }
 
 static bool wait_is_over(const struct poolmem_end *end, u32 id)
 {
-	return poolmem_lane_live_id(end->channel) != id || poolmem_lane_poll(end);
+	return poolmem_lane_live_id(end->channel->source) != id || poolmem_lane_poll(end);
 }
 
-int poolmem_lane_wait(struct poolmem_end *end, u32 id)
+int poolmem_lane_wait(struct poolmem_end *end, u32 id, s32 timeout_ms)
 {
+	wait_queue_head_t *wait = &poolmem_end_side(end)->wait;
 	const u64 began = ktime_get_ns();
+	int err;
 
 	if (poolmem_file_is_nonblocking(&end->file))
 		return wait_is_over(end, id) ? 0 : -EAGAIN;
-	return wait_event_interruptible(poolmem_end_side(end)->wait, wait_is_over(end, id)) ?:
-	       min_t(u64, div_u64(ktime_get_ns() - began, NSEC_PER_USEC), INT_MAX);
+	if (timeout_ms > 0)
+		err = poolmem_wait_ms(*wait, wait_is_over(end, id), timeout_ms);
+	else
+		err = wait_event_interruptible(*wait, wait_is_over(end, id));
+	return err ?: min_t(u64, div_u64(ktime_get_ns() - began, NSEC_PER_USEC), INT_MAX);
+}
+
+static bool has_sleeper(struct poolmem_channel *source, bool of_senders)
+{
+	struct poolmem_channel *queue;
+
+	if (of_senders)
+		return wq_has_sleeper(&source->senders.wait);
+	poolmem_for_each_queue(source, queue)
+		if (wq_has_sleeper(&queue->receivers.wait))
+			return true;
+	return false;
 }
 
 /* An epoll entry stays on the wait queue, and is not polled again until it is woken. */
 void poolmem_lane_wake(struct poolmem_end *end)
 {
-	struct poolmem_side *other = poolmem_end_other_side(end);
-	struct poolmem_channel *channel = end->channel;
+	struct poolmem_channel *source = end->channel->source;
 
-	poolmem_side_wake(other);
-	spin_lock(&channel->lane_lock);
-	if (channel->live_lane && !wq_has_sleeper(&other->wait))
-		assign_flags(channel->lane, wake_flag(!end->sends), false);
-	spin_unlock(&channel->lane_lock);
-}
-
-static void set_party(struct poolmem_lane_party *party, struct poolmem_holder *client,
-		      struct poolmem_end *end)
-{
-	*party = (struct poolmem_lane_party){ client, end, get_pid(task_tgid(current)) };
+	poolmem_end_wake_others(end);
+	spin_lock(&source->poll_lock);
+	if (source->live_lane && !has_sleeper(source, !end->sends))
+		assign_flags(source->lane, wake_flag(!end->sends), false);
+	spin_unlock(&source->poll_lock);
 }
 
 void poolmem_lane_destroy(struct poolmem_channels *channels, struct poolmem_lane *lane)
 {
 	struct poolmem_meta *meta = channels->refs->heap->meta;
+	struct poolmem_seat *seat;
 
 	if (lane->id)
 		xa_erase(&channels->lanes, lane->id);
 	poolmem_windows_put(lane->windows);
 	put_pid(lane->sender.process);
-	put_pid(lane->receiver.process);
-	atomic64_sub(LENGTH, &meta->bytes);
-	poolmem_meta_free(meta, lane, sizeof(*lane));
+	poolmem_for_each_seat(lane, seat)
+		put_pid(seat->receiver.process);
+	atomic64_sub(poolmem_lane_length(lane->seat_count), &meta->bytes);
+	poolmem_meta_free(meta, lane, struct_size(lane, seats, lane->seat_count));
 }
 
-static struct poolmem_lane *create(struct poolmem_channel *channel, struct poolmem_windows *windows)
+struct poolmem_lane *poolmem_lane_create(struct poolmem_channel *source,
+					 struct poolmem_windows *windows)
 {
-	struct poolmem_channels *channels = channel->channels;
+	struct poolmem_channels *channels = source->channels;
 	struct poolmem_meta *meta = channels->refs->heap->meta;
-	struct poolmem_lane *lane = poolmem_meta_alloc(meta, sizeof(*lane));
 	void *memory = poolmem_windows_memory(windows);
+	const unsigned int count = source->queue_count;
+	struct poolmem_lane *lane;
+	unsigned int i;
 	u32 id;
 
+	lane = poolmem_meta_alloc(meta, struct_size(lane, seats, count));
 	if (!lane)
 		return NULL;
 
-	atomic64_add(LENGTH, &meta->bytes);
+	atomic64_add(poolmem_lane_length(count), &meta->bytes);
+	lane->seat_count = count;
 	lane->windows = poolmem_windows_get(windows);
 	if (xa_alloc_cyclic(&channels->lanes, &id, lane, xa_limit_31b, &channels->next_lane,
 			    poolmem_room_gfp()) < 0) {
@@ -167,131 +200,63 @@ static struct poolmem_lane *create(struct poolmem_channel *channel, struct poolm
 
 	lane->id = id;
 	lane->refs = channels->refs;
-	lane->channel = channel;
+	lane->channel = source;
 	lane->control = memory;
-	lane->sent = memory + SENDER_OFFSET;
-	lane->received = memory + RECEIVER_OFFSET;
-	lane->control->flags = POOLMEM_LANE_USE_QUEUE;
-	lane->control->depth = channel->depth;
-	lane->control->channel_flags = channel->flags;
+	lane->control->seat_count = count;
+	lane->control->history = poolmem_channel_is_topic(source) ? source->depth : 0;
+	lane->sent = memory + poolmem_lane_sender_offset(count);
+	for (i = 0; i < count; i++) {
+		lane->seats[i].shared = &lane->control->seats[i];
+		lane->seats[i].received = memory + poolmem_lane_receiver_offset(count, i);
+	}
+	WRITE_ONCE(source->lane, lane);
 	return lane;
 }
 
-static int join_as_receiver(struct poolmem_holder *client, struct poolmem_end *end,
-			    struct poolmem_windows *windows)
+/* No buffer is lent twice at once, so what is bound is the most that a lane adds to a queue. */
+static u64 spare_bytes(const struct poolmem_seat *seat)
 {
-	struct poolmem_channel *channel = end->channel;
-	struct poolmem_lane *lane;
-	bool has_room;
+	const struct poolmem_channel *queue = seat->queue;
+	const u64 used = atomic64_read(&queue->queued_bytes) +
+			 atomic64_read(&seat->receiver.end->meter->bytes);
 
-	/* Loans do not count as references until the seal, which cannot refuse them. */
-	mutex_lock(&client->lock);
-	has_room = poolmem_hold_room(client) >= POOLMEM_LANE_SLOTS;
-	mutex_unlock(&client->lock);
-	if (channel->lane || !has_room)
-		return -ESTALE;
-
-	lane = create(channel, windows);
-	if (!lane)
-		return -ENOMEM;
-
-	set_party(&lane->receiver, client, end);
-	mutex_lock(&channel->holder.lock);
-	channel->lane = lane;
-	mutex_unlock(&channel->holder.lock);
-	return 0;
+	return queue->max_bytes ? queue->max_bytes - min(used, queue->max_bytes) : U64_MAX;
 }
 
-static void go_live(struct poolmem_lane *lane)
+void poolmem_lane_go_live(struct poolmem_lane *lane)
 {
-	struct poolmem_channel *channel = lane->channel;
+	struct poolmem_channel *source = lane->channel;
+	const struct poolmem_seat *seat;
 
-	mutex_lock(&channel->holder.lock);
-	spin_lock(&channel->lane_lock);
-	WRITE_ONCE(channel->live_lane, lane->id);
+	lockdep_assert_held(&source->holder.lock);
+
+	lane->most_bytes = U64_MAX;
+	poolmem_for_each_seat(lane, seat) {
+		poolmem_queue_lock(seat->queue);
+		poolmem_lane_note_queue(seat->queue);
+		lane->most_bytes = min(lane->most_bytes, spare_bytes(seat));
+		poolmem_queue_unlock(seat->queue);
+	}
+
+	spin_lock(&source->poll_lock);
+	WRITE_ONCE(source->live_lane, lane->id);
 	/* Whoever already waits has not asked the lane for a wake-up. */
-	assign_flags(lane, POOLMEM_LANE_WAKE_SENDER | POOLMEM_LANE_WAKE_RECEIVER, true);
-	spin_unlock(&channel->lane_lock);
-	poolmem_lane_note_queue(channel);
-	mutex_unlock(&channel->holder.lock);
-
-	/* Calls that sleep on the queue must move to the lane, or seal it. */
-	poolmem_side_wake(&channel->receivers);
-	poolmem_side_wake(&channel->senders);
-}
-
-static int join_as_sender(struct poolmem_holder *client, struct poolmem_end *end,
-			  struct poolmem_windows **windows)
-{
-	struct poolmem_lane *lane = end->channel->lane;
-
-	/* A waiter that comes later seals the lane under the lock that we hold. */
-	if (!lane || lane->sender.client || poolmem_holder_is_awaited(client, lane->refs))
-		return -ESTALE;
-
-	*windows = poolmem_windows_get(lane->windows);
-	set_party(&lane->sender, client, end);
-	go_live(lane);
-	return 0;
-}
-
-static int install(struct poolmem_windows *windows, bool sends, struct poolmem_ioc_lane *request)
-{
-	const struct poolmem_range senders = { SENDER_OFFSET, RECEIVER_OFFSET };
-	const struct poolmem_range receivers = { RECEIVER_OFFSET, LENGTH };
-
-	request->length = LENGTH;
-	request->sender_offset = SENDER_OFFSET;
-	request->receiver_offset = RECEIVER_OFFSET;
-	return poolmem_window_install(windows, sends ? senders : receivers);
-}
-
-/* Making the memory and its descriptor may reclaim, so both are done with no lock held. */
-int poolmem_lane_join(struct poolmem_holder *client, struct poolmem_end *end,
-		      struct poolmem_ioc_lane *request)
-{
-	struct poolmem_refs *refs = end->channel->channels->refs;
-	struct poolmem_windows *windows = NULL;
-	int ret = -ESTALE;
-
-	request->lane = 0;
-	if (!poolmem_offer_accept(end, client))
-		return -ESTALE;
-	if (!end->sends) {
-		windows = poolmem_room_make(LENGTH) ? poolmem_windows_create(LENGTH) : NULL;
-		if (!windows)
-			return -ENOMEM;
-	}
-
-	mutex_lock(&refs->holders.lock);
-	/* A close since the caller looked the descriptor up has found no lane to seal. */
-	if (poolmem_file_is_at(&end->file, request->channel))
-		ret = end->sends ? join_as_sender(client, end, &windows) :
-				   join_as_receiver(client, end, windows);
-	if (!ret)
-		request->lane = end->channel->lane->id;
-	mutex_unlock(&refs->holders.lock);
-
-	if (!ret) {
-		poolmem_refs_arm_idle(refs);
-		ret = install(windows, end->sends, request);
-	}
-	if (windows)
-		poolmem_windows_put(windows);
-	return ret;
+	assign_flags(lane, POOLMEM_LANE_LIVE | wake_flag(true) | wake_flag(false), true);
+	spin_unlock(&source->poll_lock);
 }
 
 void poolmem_lane_unlink(struct poolmem_lane *lane)
 {
-	struct poolmem_channel *channel = lane->channel;
+	struct poolmem_channel *source = lane->channel;
 
-	lockdep_assert_held(&channel->holder.lock);
+	lockdep_assert_held(&source->holder.lock);
 
-	spin_lock(&channel->lane_lock);
+	spin_lock(&source->poll_lock);
 	assign_flags(lane, POOLMEM_LANE_SEALED, true);
 	/* Pairs with the acquire in poolmem_lane_live_id(). */
-	smp_store_release(&channel->live_lane, 0);
-	channel->lane = NULL;
+	smp_store_release(&source->live_lane, 0);
+	WRITE_ONCE(source->lane, NULL);
+	WRITE_ONCE(source->lane_is_full, false);
 	lane->channel = NULL;
-	spin_unlock(&channel->lane_lock);
+	spin_unlock(&source->poll_lock);
 }

@@ -9,37 +9,37 @@
 #define ORPHAN_SHARE		4
 #define FEWEST_ORPHAN_BYTES	(4 << 20)
 
-struct poolmem_lane_position poolmem_loans_read_position(const struct poolmem_lane *lane)
+void poolmem_loans_read_position(struct poolmem_lane *lane)
 {
-	struct poolmem_lane_position position;
+	struct poolmem_seat *seat;
+	u32 tail;
 
-	/* Both pair with the sides' releases. With the head first, it is never past the tail. */
-	position.head = smp_load_acquire(&lane->received->head);
-	position.tail = smp_load_acquire(&lane->sent->tail);	/* as above */
-	/* The receiver can take a message before the sender has counted it. */
-	position.tail += poolmem_lane_has_message(lane, position.tail + 1);
-	position.tail = min(position.tail, POOLMEM_LANE_LAST);
-	return position;
+	lockdep_assert_held(&lane->refs->holders.lock);
+
+	/* Both pair with the sides' releases. With the heads first, none is past the tail. */
+	poolmem_for_each_seat(lane, seat)
+		seat->head = smp_load_acquire(&seat->received->head);	/* as above */
+	tail = smp_load_acquire(&lane->sent->tail);			/* as above */
+	/* A receiver can take a message before the sender has counted it. */
+	lane->tail = min(tail + poolmem_lane_has_message(lane, tail + 1), POOLMEM_LANE_LAST);
 }
 
 /* The number of the message that lent the buffer, or 0 if the sender has it. */
-u32 poolmem_loans_read_lent(const struct poolmem_lane *lane, struct poolmem_lane_position position,
-			    unsigned int slot)
+u32 poolmem_loans_read_lent(const struct poolmem_lane *lane, unsigned int slot)
 {
 	/* Pairs with the sender's release: if it has collected the buffer, we see the return. */
 	const u32 number = smp_load_acquire(&lane->sent->lent[slot]);
 
-	return number <= position.tail ? number : 0;
+	return number <= lane->tail ? number : 0;
 }
 
 /* The number of the message by which the receiver holds the buffer, or 0 if it does not. */
-u32 poolmem_loans_read_taken(const struct poolmem_lane *lane, struct poolmem_lane_position position,
-			     unsigned int slot)
+u32 poolmem_loans_read_taken(const struct poolmem_seat *seat, unsigned int slot)
 {
-	const u32 number = READ_ONCE(lane->received->taken[slot]);
+	const u32 number = READ_ONCE(seat->received->taken[slot]);
 
 	/* Pairs with the receiver's release: it has finished with a buffer that it has returned. */
-	if (number > position.head || smp_load_acquire(&lane->received->returned[slot]) == number)
+	if (number > seat->head || smp_load_acquire(&seat->received->returned[slot]) == number)
 		return 0;
 	return number;
 }
@@ -56,11 +56,18 @@ static u16 *find_entry(const struct poolmem_lane *lane, u64 offset)
 {
 	struct poolmem_lane_control *control = lane->control;
 	unsigned int at = POOLMEM_LANE_HASH(offset);
+	u16 entry;
 
-	while (control->index[at] &&
-	       POOLMEM_LANE_OFFSET(control->slots[control->index[at] - 1]) != offset)
+	/* Pairs with the release in bind_buffer(). */
+	while ((entry = smp_load_acquire(&control->index[at])) &&
+	       POOLMEM_LANE_OFFSET(control->slots[entry - 1]) != offset)
 		at = (at + 1) % POOLMEM_LANE_INDEX;
 	return &control->index[at];
+}
+
+bool poolmem_loans_include(const struct poolmem_lane *lane, u64 offset)
+{
+	return READ_ONCE(*find_entry(lane, offset));
 }
 
 /*
@@ -80,7 +87,7 @@ static bool counts_as_orphan(const struct poolmem_lane *lane, const struct poolm
 
 	poolmem_for_each_lane(lane->channel->channels, id, other) {
 		if (other->channel && other->sender.client == lane->sender.client &&
-		    *find_entry(other, poolmem_buffer_offset(buffer))) {
+		    poolmem_loans_include(other, poolmem_buffer_offset(buffer))) {
 			first = first ?: other;
 			pins++;
 		}
@@ -88,46 +95,60 @@ static bool counts_as_orphan(const struct poolmem_lane *lane, const struct poolm
 	return first == lane && pins == buffer->refs;
 }
 
-static enum poolmem_loan find_loan(const struct poolmem_lane *lane,
-				   struct poolmem_lane_position position, unsigned int slot,
-				   const struct poolmem_buffer *buffer)
+static enum poolmem_loan find_seats_loan(const struct poolmem_seat *seat, unsigned int slot,
+					 u32 lent)
 {
-	const u32 lent = poolmem_loans_read_lent(lane, position, slot);
+	if (lent > seat->head)
+		return POOLMEM_LOAN_QUEUED;
+	return lent && poolmem_loans_read_taken(seat,
+						slot) ? POOLMEM_LOAN_TAKEN : POOLMEM_LOAN_NONE;
+}
+
+static enum poolmem_loan find_senders_loan(const struct poolmem_lane *lane, unsigned int slot,
+					   u32 lent, const struct poolmem_buffer *buffer)
+{
+	const struct poolmem_seat *seat;
 
 	if (!lent)
 		return counts_as_orphan(lane, buffer) ? POOLMEM_LOAN_ORPHANED : POOLMEM_LOAN_NONE;
-	if (lent > position.head)
-		return POOLMEM_LOAN_QUEUED;
-	return poolmem_loans_read_taken(lane, position, slot) ? POOLMEM_LOAN_TAKEN :
-								POOLMEM_LOAN_RETURNED;
+	if (lane->tail - lent < lane->control->history)
+		return POOLMEM_LOAN_HISTORY;
+	poolmem_for_each_seat(lane, seat) {
+		const enum poolmem_loan loan = find_seats_loan(seat, slot, lent);
+
+		if (loan != POOLMEM_LOAN_NONE)
+			return loan;
+	}
+	return POOLMEM_LOAN_RETURNED;
 }
 
-void poolmem_loans_visit(const struct poolmem_lane *lane, poolmem_loan_fn *visit, void *context)
+void poolmem_loans_visit(struct poolmem_lane *lane, const struct poolmem_seat *seat,
+			 poolmem_loan_fn *visit, void *context)
 {
 	struct poolmem_batch batch = { .refs = lane->refs };
-	struct poolmem_lane_position position;
 	unsigned int slot;
-
-	lockdep_assert_held(&lane->refs->holders.lock);
 
 	if (!lane->channel || !lane->sender.client)
 		return;
 
 	mutex_lock(&lane->sender.client->lock);
-	position = poolmem_loans_read_position(lane);
+	poolmem_loans_read_position(lane);
 	for (slot = 0; slot < lane->bound; slot++) {
 		const struct poolmem_buffer *buffer = poolmem_loans_buffer(&batch, lane, slot);
-		const enum poolmem_loan loan = find_loan(lane, position, slot, buffer);
+		const u32 lent = poolmem_loans_read_lent(lane, slot);
+		const enum poolmem_loan loan = seat ? find_seats_loan(seat, slot, lent) :
+						      find_senders_loan(lane, slot, lent, buffer);
 
 		if (loan != POOLMEM_LOAN_NONE)
-			visit(lane, buffer, loan, context);
+			visit(lane, seat, buffer, loan, context);
 	}
 	poolmem_batch_end(&batch);
 	mutex_unlock(&lane->sender.client->lock);
+	cond_resched();
 }
 
-static void count(const struct poolmem_lane *lane, const struct poolmem_buffer *buffer,
-		  enum poolmem_loan loan, void *context)
+static void count(const struct poolmem_lane *lane, const struct poolmem_seat *seat,
+		  const struct poolmem_buffer *buffer, enum poolmem_loan loan, void *context)
 {
 	struct poolmem_loan_totals *totals = context;
 
@@ -135,9 +156,10 @@ static void count(const struct poolmem_lane *lane, const struct poolmem_buffer *
 	totals->bytes[loan] += poolmem_buffer_size(buffer);
 }
 
-void poolmem_loans_count(const struct poolmem_lane *lane, struct poolmem_loan_totals *totals)
+void poolmem_loans_count(struct poolmem_lane *lane, const struct poolmem_seat *seat,
+			 struct poolmem_loan_totals *totals)
 {
-	poolmem_loans_visit(lane, count, totals);
+	poolmem_loans_visit(lane, seat, count, totals);
 }
 
 /*
@@ -178,6 +200,8 @@ static int bind_buffer(struct poolmem_batch *batch, struct poolmem_lane *lane, u
 	buffer = hold ? poolmem_hold_buffer(hold) : NULL;
 	if (!buffer || buffer->span->class == POOLMEM_HUGE_CLASS)
 		return -EINVAL;
+	if (poolmem_buffer_size(buffer) > lane->most_bytes - lane->bound_bytes)
+		return -ENOSPC;
 
 	buffer->refs++;
 	WRITE_ONCE(lane->control->slots[lane->bound], offset << 8 | buffer->span->class);
@@ -194,11 +218,13 @@ int poolmem_loans_bind(struct poolmem_holder *client, struct poolmem_end *end, u
 	struct poolmem_lane *lane = NULL;
 	int ret;
 
+	/* A seal that begins later has to wait for this lock. */
 	mutex_lock(&client->lock);
-	spin_lock(&channel->lane_lock);
-	if (id && channel->live_lane == id && channel->lane->sender.client == client)
+	spin_lock(&channel->poll_lock);
+	if (id && channel->live_lane == id && channel->lane->sender.client == client &&
+	    !(channel->lane->control->flags & POOLMEM_LANE_SEALING))
 		lane = channel->lane;
-	spin_unlock(&channel->lane_lock);
+	spin_unlock(&channel->poll_lock);
 
 	ret = lane ? bind_buffer(&batch, lane, offset) : -ESTALE;
 	poolmem_batch_end(&batch);

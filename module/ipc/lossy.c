@@ -11,6 +11,7 @@
 
 #include "ipc/lossy.h"
 
+#include "ipc/queue.h"
 #include "os/room.h"
 #include "util/vector.h"
 
@@ -121,7 +122,9 @@ static int try_put(struct trial *trial, const struct poolmem_buffer *buffer)
 
 static int try_drop(struct trial *trial, struct poolmem_channel *channel)
 {
-	int err = try_put(trial, poolmem_channel_at(channel, channel->examined++)->buffer);
+	const struct poolmem_buffer *buffer = poolmem_queue_at(channel,
+							       channel->examined++)->buffer;
+	int err = buffer ? try_put(trial, buffer) : 0;
 
 	while (!err && trial->pending.length)
 		err = try_put(trial, pop(&trial->pending));
@@ -158,9 +161,9 @@ static void forget_useless_drops(struct trial *trial, struct poolmem_channel *ch
 {
 	for (; channel->examined; channel->examined--) {
 		const struct poolmem_buffer *buffer =
-			poolmem_channel_at(channel, channel->examined - 1)->buffer;
+			poolmem_queue_at(channel, channel->examined - 1)->buffer;
 
-		if (would_be_freed(trial, buffer) &&
+		if (buffer && would_be_freed(trial, buffer) &&
 		    (buffer->links || credit(trial, buffer->account, 0)))
 			break;
 	}
@@ -175,10 +178,10 @@ static void drop_examined(struct trial *trial)
 		forget_useless_drops(trial, *channel);
 	for_each_lossy(channel, trial) {
 		for (; (*channel)->examined; (*channel)->examined--) {
-			poolmem_channel_drop(&trial->batch, *channel);
+			poolmem_queue_drop(&trial->batch, *channel);
 			poolmem_batch_step(&trial->batch);
 		}
-		poolmem_side_wake(&(*channel)->senders);
+		poolmem_side_wake(&(*channel)->source->senders);
 	}
 }
 
@@ -188,8 +191,8 @@ static void lock_lossy(struct trial *trial, struct poolmem_channels *channels)
 	unsigned long id;
 
 	xa_for_each(&channels->all, id, channel) {
-		if ((channel->flags & POOLMEM_CHANNEL_DROP_OLDEST) &&
-		    READ_ONCE(channel->count) > 1 && push(&trial->channels, channel)) {
+		if (poolmem_channel_is_lossy(channel) && READ_ONCE(channel->count) > 1 &&
+		    push(&trial->channels, channel)) {
 			mutex_lock_nest_lock(&channel->holder.lock, &channels->lock);
 			channel->examined = 0;
 		}

@@ -12,30 +12,29 @@
 #define PAYS_OFF_AFTER	1024
 #define MOST_DOUBLINGS	10
 
-static bool has_run(const struct poolmem_channel *channel, const struct poolmem_side *side)
-{
-	return side->run.messages >> channel->lane_doublings >= poolmem_setting(lane_after);
-}
-
 bool poolmem_offer_note_use(struct poolmem_end *end, const struct poolmem_holder *client,
 			    u32 thread, unsigned int count)
 {
-	struct poolmem_channel *channel = end->channel;
-	struct poolmem_side *side = poolmem_end_side(end);
+	struct poolmem_channel *source = end->channel->source;
+	struct poolmem_run *run = &poolmem_end_side(end)->run;
+	bool is_steady;
 
-	lockdep_assert_held(&channel->holder.lock);
+	lockdep_assert_held(&end->channel->holder.lock);
 
-	if (!thread || side->run.client != client->key || side->run.thread != thread)
-		side->run = (struct poolmem_run){ .client = client->key, .thread = thread };
-	side->run.messages += thread ? count : 0;
-	if (!has_run(channel, side) || channel->live_lane || !poolmem_lanes_are_allowed())
+	if (!thread || run->client != client->key || run->thread != thread)
+		*run = (struct poolmem_run){ .client = client->key, .thread = thread };
+	run->messages += thread ? count : 0;
+	is_steady = run->messages >> READ_ONCE(source->lane_doublings) >= poolmem_setting(lane_after);
+	if (end->sends && is_steady != source->has_steady_sender)
+		WRITE_ONCE(source->has_steady_sender, is_steady);
+	if (!is_steady || !poolmem_lanes_are_allowed() || !poolmem_offer_suits(source))
 		return false;
 
-	/* The receiver joins first, so that the lane can go live when the sender does. */
-	if (end->sends ? !channel->lane : channel->lane || !has_run(channel, &channel->senders))
+	if (end->sends ? !READ_ONCE(source->lane_is_full) :
+			 end->channel->seat || !READ_ONCE(source->has_steady_sender))
 		return false;
-	side->run.messages = 0;
-	side->run.is_offered = true;
+	run->messages = 0;
+	run->is_offered = true;
 	return true;
 }
 
@@ -56,9 +55,9 @@ void poolmem_offer_back_off(struct poolmem_channel *channel, u32 messages_carrie
 	lockdep_assert_held(&channel->holder.lock);
 
 	channel->senders.run = (struct poolmem_run){};
-	channel->receivers.run = (struct poolmem_run){};
+	WRITE_ONCE(channel->has_steady_sender, false);
 	if (messages_carried >= PAYS_OFF_AFTER)
-		channel->lane_doublings = 0;
+		WRITE_ONCE(channel->lane_doublings, 0);
 	else if (channel->lane_doublings < MOST_DOUBLINGS)
-		channel->lane_doublings++;
+		WRITE_ONCE(channel->lane_doublings, channel->lane_doublings + 1);
 }

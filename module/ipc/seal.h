@@ -5,9 +5,15 @@
 #include "ipc/lane.h"
 #include "tcache/recall.h"
 
-/* Each takes the holders' lock, and returns once the lanes that it concerns are sealed. */
+/* The lane of @source, live or not. Needs the holders' lock. */
+void poolmem_seal_locked(struct poolmem_channel *source);
 
-void poolmem_seal_channel(struct poolmem_channel *channel);
+/* The rest take that lock, and return once the lanes that they concern are sealed. */
+
+void poolmem_seal_channel(struct poolmem_channel *source);
+
+/* Those to which the buffer at @offset is bound. */
+void poolmem_seal_pinning(struct poolmem_channels *channels, u64 offset);
 
 /* The lane that uses @end in @process, or in any process if that is NULL. */
 void poolmem_seal_end(struct poolmem_end *end, const struct pid *process);

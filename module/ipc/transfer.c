@@ -3,9 +3,11 @@
 
 #include "ipc/transfer.h"
 
+#include "ipc/deliver.h"
 #include "ipc/offer.h"
 #include "ipc/seal.h"
 #include "ref/hold.h"
+#include "util/timeout.h"
 
 /* Messages are copied through the stack, this many at a time. */
 #define STRIDE	24
@@ -22,6 +24,8 @@ struct transfer {
 	bool is_offered;
 	bool keep;
 	bool may_wait;
+	long jiffies_left;		/* MAX_SCHEDULE_TIMEOUT: no timeout */
+	u64 refused_bytes;		/* of the message that found no room */
 };
 
 static void lock_both(const struct transfer *transfer)
@@ -43,45 +47,69 @@ static void unlock_both(struct transfer *transfer, struct poolmem_batch *batch, 
 	mutex_unlock(&transfer->client->lock);
 }
 
-static int wait_for_turn(const struct transfer *transfer)
+static bool has_turn(const struct transfer *transfer)
 {
-	struct poolmem_end *end = transfer->end;
+	const struct poolmem_end *end = transfer->end;
+	struct poolmem_channel *channel = end->channel;
+
+	if (poolmem_lane_live_id(channel->source))
+		return true;
+	if (end->sends)
+		return poolmem_end_is_alone(end) ||
+		       poolmem_queue_find_room(channel, transfer->refused_bytes) != -EAGAIN;
+	/* A receiver that holds too much must not take that for the end. */
+	return poolmem_end_is_ready(end) || (poolmem_end_is_alone(end) &&
+					     !READ_ONCE(channel->count));
+}
+
+static int wait_for_turn(struct transfer *transfer)
+{
+	const bool is_timed = transfer->jiffies_left != MAX_SCHEDULE_TIMEOUT;
+	long left;
 
 	if (!transfer->may_wait)
 		return -EAGAIN;
-	return wait_event_interruptible(poolmem_end_side(end)->wait,
-					poolmem_end_is_ready(end) || poolmem_end_is_alone(end) ||
-					poolmem_lane_live_id(end->channel));
+	left = wait_event_interruptible_timeout(poolmem_end_side(transfer->end)->wait,
+						has_turn(transfer), transfer->jiffies_left);
+	if (left <= 0)
+		return !left ? -ETIMEDOUT : is_timed ? -ERESTARTNOHAND : left;
+	if (is_timed)
+		transfer->jiffies_left = left;
+	return 0;
 }
 
-static int send_one(struct poolmem_batch *batch, const struct transfer *transfer,
+static int send_one(struct poolmem_batch *batch, struct transfer *transfer,
 		    const struct poolmem_ioc_message *message)
 {
-	struct poolmem_hold *hold = poolmem_hold_find(batch, transfer->client, message->offset);
-	struct poolmem_channel *channel = transfer->end->channel;
-	struct poolmem_buffer *buffer;
+	struct poolmem_queued queued = { .length = message->length, .tag = message->tag };
+	struct poolmem_end *end = transfer->end;
+	struct poolmem_channel *channel = end->channel;
+	struct poolmem_hold *hold = NULL;
+	int err;
 
-	if (!hold)
-		return -EINVAL;
-	buffer = poolmem_hold_buffer(hold);
-	if (message->length > poolmem_buffer_size(buffer))
+	if (message->offset != POOLMEM_NO_BUFFER) {
+		hold = poolmem_hold_find(batch, transfer->client, message->offset);
+		if (!hold)
+			return -EINVAL;
+		queued.buffer = poolmem_hold_buffer(hold);
+	}
+	if (message->length > poolmem_queued_size(&queued))
 		return -EMSGSIZE;
-	if (poolmem_end_is_alone(transfer->end))
+	if (poolmem_end_is_alone(end))
 		return -EPIPE;
 	/* This message must not overtake those in a lane. */
 	if (channel->live_lane)
 		return -EINPROGRESS;
-	if (!poolmem_end_is_ready(transfer->end))
-		return -EAGAIN;
 
-	buffer->refs++;
-	if (!transfer->keep)
+	err = poolmem_deliver(batch, channel, &queued);
+	transfer->refused_bytes = err == -EAGAIN ? queued.bytes : 0;
+	WRITE_ONCE(end->refused_bytes, transfer->refused_bytes);
+	if (err)
+		return err;
+
+	if (hold && !transfer->keep)
 		poolmem_hold_drop(batch, transfer->client, hold, 1);
-	if (channel->count == channel->depth)
-		poolmem_channel_drop(batch, channel);
-	poolmem_channel_push(channel,
-			     (struct poolmem_queued){ buffer, message->length, message->tag });
-	transfer->end->last_sent = channel->sent;
+	end->last_sent = channel->sent;
 	trace_poolmem_send(batch->refs->pool_id, transfer->client->id, channel->holder.id,
 			   message->offset, message->length);
 	return 0;
@@ -111,7 +139,7 @@ static int send_some(struct transfer *transfer)
 
 	transfer->done += sent;
 	if (sent)
-		poolmem_side_wake(poolmem_end_other_side(transfer->end));
+		poolmem_end_wake_others(transfer->end);
 	/* The message that was the newest may now be dropped. */
 	if (sent && transfer->keep)
 		poolmem_refs_note_unshared(transfer->refs);
@@ -127,7 +155,7 @@ static int send_all(struct transfer *transfer)
 		if (err == -EAGAIN)
 			err = wait_for_turn(transfer);
 		if (err == -EINPROGRESS) {
-			poolmem_seal_channel(transfer->end->channel);
+			poolmem_seal_channel(transfer->end->channel->source);
 			err = 0;
 		}
 	}
@@ -151,10 +179,11 @@ static int receive_some(struct transfer *transfer, unsigned int stride)
 	lock_both(transfer);
 	count = min3(stride, transfer->count - transfer->done, channel->count);
 	for (i = 0; i < count; i++) {
-		const struct poolmem_queued *queued = poolmem_channel_at(channel, i);
+		const struct poolmem_queued *queued = poolmem_queue_at(channel, i);
 
 		messages[i] = (struct poolmem_ioc_message){
-			poolmem_buffer_offset(queued->buffer), queued->length, queued->tag
+			queued->buffer ? poolmem_buffer_offset(queued->buffer) : POOLMEM_NO_BUFFER,
+			queued->length, queued->tag
 		};
 	}
 	if (copy_to_user_nofault(transfer->messages + transfer->done, messages,
@@ -162,10 +191,17 @@ static int receive_some(struct transfer *transfer, unsigned int stride)
 		err = -EFAULT;
 
 	for (i = 0; !err && i < count; i++) {
-		err = poolmem_hold_add(&batch, client, poolmem_channel_at(channel, 0)->buffer, 1);
+		const struct poolmem_queued *queued = poolmem_queue_at(channel, 0);
+
+		if (!poolmem_end_may_take(transfer->end, queued->bytes))
+			break;
+		if (queued->buffer)
+			err = poolmem_hold_receive(&batch, client, queued->buffer,
+						   poolmem_end_meter(transfer->end), queued->bytes,
+						   true);
 		if (err)
 			break;
-		poolmem_channel_pop(&batch, channel);
+		poolmem_queue_pop(&batch, channel);
 		WRITE_ONCE(channel->received, channel->received + 1);
 		transfer->done++;
 		trace_poolmem_receive(batch.refs->pool_id, client->id, channel->holder.id,
@@ -175,7 +211,10 @@ static int receive_some(struct transfer *transfer, unsigned int stride)
 	unlock_both(transfer, &batch, i);
 
 	if (i)
-		poolmem_side_wake(poolmem_end_other_side(transfer->end));
+		poolmem_end_wake_others(transfer->end);
+	/* Another receiver may have room for the next message, or be waiting for the end. */
+	if (i && channel->max_bytes)
+		poolmem_side_wake(&channel->receivers);
 	return err;
 }
 
@@ -196,15 +235,16 @@ static int receive_all(struct transfer *transfer)
 
 	while (!err && transfer->done < transfer->count) {
 		const bool is_alone = poolmem_end_is_alone(transfer->end);
-		const u32 lane = poolmem_lane_live_id(transfer->end->channel);
-		const bool is_ready = poolmem_end_is_ready(transfer->end);
+		const u32 lane = poolmem_lane_live_id(transfer->end->channel->source);
+		const bool is_empty = !READ_ONCE(transfer->end->channel->count);
+		const bool is_ready = !is_empty && poolmem_end_is_ready(transfer->end);
 
-		if (!is_ready && (transfer->done || is_alone))
+		if (!is_ready && (transfer->done || (is_alone && is_empty)))
 			break;
 		if (!is_ready && lane) {
-			if (lane == transfer->lane)
+			if (lane == transfer->lane && is_empty)
 				return -EINPROGRESS;
-			poolmem_seal_channel(transfer->end->channel);
+			poolmem_seal_channel(transfer->end->channel->source);
 			continue;
 		}
 
@@ -233,6 +273,7 @@ int poolmem_transfer(struct poolmem_holder *client, struct poolmem_end *end,
 		.keep = request->flags & POOLMEM_TRANSFER_KEEP,
 		.may_wait = !(request->flags & POOLMEM_TRANSFER_DONTWAIT) &&
 			    !poolmem_file_is_nonblocking(&end->file),
+		.jiffies_left = poolmem_timeout_jiffies(request->timeout_ms ?: -1),
 	};
 	const int err = end->sends ? send_all(&transfer) : receive_all(&transfer);
 

@@ -34,7 +34,7 @@ static u64 held_back_bytes(struct poolmem_holder *holder)
 	return poolmem_holdback_measure(&client->pool->reaper, &client->holdback).bytes;
 }
 
-static void accounts_changed(struct poolmem_holder *holder)
+static void frees_are_awaited(struct poolmem_holder *holder)
 {
 	poolmem_tcache_update_wakes(&client_of(holder)->tcaches);
 }
@@ -50,7 +50,7 @@ static const struct poolmem_holder_ops holder_ops = {
 	.visit_cached = visit_cached,
 	.visit_queued = visit_held_back,
 	.uncounted_bytes = held_back_bytes,
-	.accounts_changed = accounts_changed,
+	.frees_are_awaited = frees_are_awaited,
 	.release = release,
 };
 

@@ -5,23 +5,43 @@
 
 #include "budget/wait.h"
 
-struct poolmem_buffer *poolmem_buffer_find(struct poolmem_batch *batch, u64 offset)
+static const struct poolmem_region *lock_region(struct poolmem_batch *batch, u64 offset)
 {
 	const struct poolmem_region *region = poolmem_space_find(&batch->refs->heap->space, offset);
 	struct poolmem_arena *arena = region ? READ_ONCE(region->arena) : NULL;
-	const struct poolmem_span *span;
-	int slot;
 
 	if (!arena)
 		return NULL;
 
 	/* If the region has moved to another arena, it was empty, so the offset was not held. */
 	poolmem_batch_lock(batch, arena);
-	if (READ_ONCE(region->arena) != arena)
-		return NULL;
-	span = poolmem_span_at(region, offset);
-	slot = span ? poolmem_span_find_slot(span, offset) : -ENOENT;
+	return READ_ONCE(region->arena) == arena ? region : NULL;
+}
+
+static struct poolmem_buffer *buffer_at(const struct poolmem_span *span, u64 offset)
+{
+	const int slot = span ? poolmem_span_find_slot(span, offset) : -ENOENT;
+
 	return slot < 0 ? NULL : poolmem_buffer_in(span, slot);
+}
+
+struct poolmem_buffer *poolmem_buffer_find(struct poolmem_batch *batch, u64 offset)
+{
+	const struct poolmem_region *region = lock_region(batch, offset);
+
+	return region ? buffer_at(poolmem_span_at(region, offset), offset) : NULL;
+}
+
+struct poolmem_buffer *poolmem_buffer_locate(struct poolmem_batch *batch, u64 offset)
+{
+	const struct poolmem_region *region = lock_region(batch, offset);
+	const struct poolmem_span *span = region ? poolmem_span_before(region, offset) : NULL;
+	u64 slot;
+
+	if (!span)
+		return NULL;
+	slot = div64_u64(offset - span->offset, span->size);
+	return slot < span->slots ? buffer_at(span, span->offset + slot * span->size) : NULL;
 }
 
 static void uncharge_pending(struct poolmem_batch *batch)

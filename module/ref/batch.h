@@ -47,6 +47,17 @@ void poolmem_batch_end(struct poolmem_batch *batch);
 
 /* Returns the live buffer that starts at @offset, with its arena locked, or NULL. */
 struct poolmem_buffer *poolmem_buffer_find(struct poolmem_batch *batch, u64 offset);
+
+/* The same for the buffer that contains @offset. */
+struct poolmem_buffer *poolmem_buffer_locate(struct poolmem_batch *batch, u64 offset);
+
+static inline void poolmem_buffer_get(struct poolmem_batch *batch, struct poolmem_buffer *buffer,
+				      unsigned int count)
+{
+	poolmem_batch_lock(batch, buffer->span->arena);
+	buffer->refs += count;
+}
+
 void poolmem_buffer_put(struct poolmem_batch *batch, struct poolmem_buffer *buffer);
 
 /*

@@ -3,6 +3,8 @@
 
 #include "ref/hold.h"
 
+#include "ref/meter.h"
+
 static int compare_holder(const void *key, const struct rb_node *node)
 {
 	const u32 wanted = *(const u32 *)key, found = poolmem_extra_hold_of(node)->hold.holder;
@@ -99,8 +101,15 @@ static void note_account(struct poolmem_holder *holder, const struct poolmem_acc
 	atomic64_set(&holder->account_bits, bits | account->path_bits);
 	/* Either a new waiter's recall sees these bits, or the holder sees that it waits. */
 	smp_mb();
-	if (holder->ops->accounts_changed)
-		holder->ops->accounts_changed(holder);
+	if (holder->ops->frees_are_awaited)
+		holder->ops->frees_are_awaited(holder);
+}
+
+static void *allocate(const struct poolmem_batch *batch, size_t size, bool may_fail)
+{
+	struct poolmem_meta *meta = batch->refs->heap->meta;
+
+	return may_fail ? poolmem_meta_alloc(meta, size) : poolmem_meta_alloc_nofail(meta, size);
 }
 
 static int add(struct poolmem_batch *batch, struct poolmem_holder *holder,
@@ -118,10 +127,7 @@ static int add(struct poolmem_batch *batch, struct poolmem_holder *holder,
 	}
 
 	if (buffer->first_hold.holder) {
-		struct poolmem_meta *meta = batch->refs->heap->meta;
-
-		extra = may_fail ? poolmem_meta_alloc(meta, sizeof(*extra)) :
-				   poolmem_meta_alloc_nofail(meta, sizeof(*extra));
+		extra = allocate(batch, sizeof(*extra), may_fail);
 		if (!extra)
 			return -ENOMEM;
 		extra->buffer = buffer;
@@ -143,10 +149,34 @@ int poolmem_hold_add(struct poolmem_batch *batch, struct poolmem_holder *holder,
 	return add(batch, holder, buffer, count, true);
 }
 
-void poolmem_hold_force(struct poolmem_batch *batch, struct poolmem_holder *holder,
-			struct poolmem_buffer *buffer)
+int poolmem_hold_receive(struct poolmem_batch *batch, struct poolmem_holder *holder,
+			 struct poolmem_buffer *buffer, struct poolmem_meter *meter, u64 bytes,
+			 bool may_fail)
 {
-	add(batch, holder, buffer, 1, false);
+	struct poolmem_receipt *receipt = NULL;
+	int err;
+
+	if (may_fail && !poolmem_hold_room(holder))
+		return -ENOSPC;
+	if (meter) {
+		receipt = allocate(batch, sizeof(*receipt), may_fail);
+		if (!receipt)
+			return -ENOMEM;
+	}
+
+	err = add(batch, holder, buffer, 1, may_fail);
+	if (receipt && err) {
+		poolmem_meta_free(batch->refs->heap->meta, receipt, sizeof(*receipt));
+	} else if (receipt) {
+		*receipt = (struct poolmem_receipt){
+			.buffer = buffer,
+			.level = hold_on(buffer, holder)->count,
+			.bytes = bytes,
+			.meter = meter,
+		};
+		poolmem_meter_add(holder, receipt);
+	}
+	return err;
 }
 
 int poolmem_hold_inherit(struct poolmem_batch *batch, struct poolmem_holder *heir,
@@ -172,6 +202,8 @@ void poolmem_hold_drop(struct poolmem_batch *batch, struct poolmem_holder *holde
 
 	holder->references -= count;
 	hold->count -= count;
+	if (unlikely(!RB_EMPTY_ROOT(&holder->receipts)))
+		poolmem_meter_note_drop(batch->refs, holder, buffer, hold->count);
 	if (hold->count)
 		return;
 

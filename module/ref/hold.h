@@ -3,6 +3,7 @@
 #define POOLMEM_REF_HOLD_H
 
 #include "ref/batch.h"
+#include "ref/meter.h"
 
 struct poolmem_extra_hold {
 	struct poolmem_hold hold;
@@ -46,9 +47,10 @@ struct poolmem_buffer *poolmem_hold_new(struct poolmem_batch *batch, struct pool
 int __must_check poolmem_hold_add(struct poolmem_batch *batch, struct poolmem_holder *holder,
 				  struct poolmem_buffer *buffer, unsigned int count);
 
-/* Adds one reference that cannot be refused. */
-void poolmem_hold_force(struct poolmem_batch *batch, struct poolmem_holder *holder,
-			struct poolmem_buffer *buffer);
+/* Adds one reference. While it lasts, it counts as @bytes on @meter, unless that is NULL. */
+int poolmem_hold_receive(struct poolmem_batch *batch, struct poolmem_holder *holder,
+			 struct poolmem_buffer *buffer, struct poolmem_meter *meter, u64 bytes,
+			 bool may_fail);
 
 /* Copies another holder's hold for @heir, who has none on that buffer. */
 int __must_check poolmem_hold_inherit(struct poolmem_batch *batch, struct poolmem_holder *heir,

@@ -24,8 +24,8 @@ struct poolmem_holder_ops {
 			     void *context);
 	/* The size of those of them that the holder's bytes leave out. */
 	u64 (*uncounted_bytes)(struct poolmem_holder *holder);
-	/* Its account_bits have grown. */
-	void (*accounts_changed)(struct poolmem_holder *holder);
+	/* Its account_bits have grown, or it has an urgent receipt. Required for receipts. */
+	void (*frees_are_awaited)(struct poolmem_holder *holder);
 	/* It is closed, and nothing is held back for it. Runs under the holders' lock. */
 	void (*release)(struct poolmem_holder *holder);
 };
@@ -44,6 +44,8 @@ struct poolmem_holder {
 	u64 bytes;
 	unsigned int inherited_buffers;
 	u64 inherited_bytes;
+	struct rb_root receipts;	/* see meter.h */
+	unsigned int urgent_receipts;
 };
 
 struct poolmem_holders {

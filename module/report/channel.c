@@ -3,9 +3,41 @@
 
 #include "report/channel.h"
 
-#include "ipc/end.h"
+#include "ipc/loans.h"
 #include "report/loans.h"
 #include "report/record.h"
+
+static void describe(struct poolmem_channel *channel, struct poolmem_channel_record *record)
+{
+	const struct poolmem_channel *source = channel->source, *queue;
+
+	lockdep_assert_held(&channel->channels->refs->holders.lock);
+
+	mutex_lock(&channel->holder.lock);
+	record->id = channel->holder.id;
+	record->queued_bytes = channel->holder.bytes;
+	record->sent = channel->sent;
+	record->received = channel->received;
+	record->dropped = channel->dropped;
+	record->depth = channel->depth;
+	record->queued = channel->count;
+	record->senders = READ_ONCE(source->senders.ends);
+	record->receivers = channel->receivers.ends;
+	record->flags = channel->flags;
+	memcpy(record->name, channel->name, sizeof(record->name));
+	record->max_bytes = channel->max_bytes;
+	record->held_bytes = poolmem_queue_all_held(channel);
+	if (channel != source) {
+		record->topic = source->holder.id;
+		poolmem_identity_describe(&list_first_entry(&channel->ends, struct poolmem_end,
+							    node)->identity, &record->owner);
+	}
+	if (poolmem_channel_is_topic(channel))
+		poolmem_for_each_queue(channel, queue)
+			record->dropped += READ_ONCE(queue->dropped);
+	mutex_unlock(&channel->holder.lock);
+	poolmem_report_lane_in_channel(channel, record);
+}
 
 static void add_channel(struct poolmem_channel *channel, struct poolmem_vector *out)
 {
@@ -15,22 +47,41 @@ static void add_channel(struct poolmem_channel *channel, struct poolmem_vector *
 
 	if (!record)
 		return;
+	mutex_lock(&holders->lock);
+	describe(channel, record);
+	mutex_unlock(&holders->lock);
+}
+
+static u32 count_queued(const struct poolmem_channel *queue, const struct poolmem_lane *lane)
+{
+	const u32 lent = lane ? lane->tail - min(queue->seat->head, lane->tail) : 0;
+
+	return min(READ_ONCE(queue->count) + lent, queue->depth);
+}
+
+void poolmem_report_status(struct poolmem_channel *channel, struct poolmem_ioc_status *status)
+{
+	struct poolmem_holders *holders = &channel->channels->refs->holders;
+	const struct poolmem_channel *source = channel->source, *queue;
+	struct poolmem_lane *lane;
 
 	mutex_lock(&holders->lock);
-	mutex_lock(&channel->holder.lock);
-	record->id = channel->holder.id;
-	record->queued_bytes = channel->holder.bytes;
-	record->sent = channel->sent;
-	record->received = channel->received;
-	record->dropped = channel->dropped;
-	record->depth = channel->depth;
-	record->queued = channel->count;
-	record->senders = channel->senders.ends;
-	record->receivers = channel->receivers.ends;
-	record->flags = channel->flags;
-	memcpy(record->name, channel->name, sizeof(record->name));
-	mutex_unlock(&channel->holder.lock);
-	poolmem_report_lane_in_channel(channel, record);
+	lane = source->live_lane ? source->lane : NULL;
+	if (lane)
+		poolmem_loans_read_position(lane);
+
+	status->senders = READ_ONCE(source->senders.ends);
+	status->receivers = READ_ONCE(source->receivers.ends);
+	status->dropped = READ_ONCE(channel->dropped);
+	if (poolmem_channel_is_topic(channel)) {
+		status->queued = 0;
+		poolmem_for_each_queue(channel, queue) {
+			status->queued = max(status->queued, count_queued(queue, lane));
+			status->dropped += READ_ONCE(queue->dropped);
+		}
+	} else {
+		status->queued = count_queued(channel, lane);
+	}
 	mutex_unlock(&holders->lock);
 }
 

@@ -9,4 +9,6 @@
 void poolmem_report_channels(struct poolmem_channels *channels, struct poolmem_vector *out);
 void poolmem_report_ends(struct poolmem_channels *channels, struct poolmem_vector *out);
 
+void poolmem_report_status(struct poolmem_channel *channel, struct poolmem_ioc_status *status);
+
 #endif

@@ -19,14 +19,14 @@ static u64 free_of(const u64 *by_loan)
 static u64 lent_of(const u64 *by_loan)
 {
 	return by_loan[POOLMEM_LOAN_QUEUED] + by_loan[POOLMEM_LOAN_TAKEN] +
-	       by_loan[POOLMEM_LOAN_RETURNED];
+	       by_loan[POOLMEM_LOAN_HISTORY] + by_loan[POOLMEM_LOAN_RETURNED];
 }
 
 void poolmem_report_lanes_in_totals(struct poolmem_channels *channels,
 				    struct poolmem_totals *totals)
 {
 	struct poolmem_loan_totals loans = {};
-	const struct poolmem_lane *lane;
+	struct poolmem_lane *lane;
 	unsigned long id;
 
 	totals->lane_messages = channels->lane_messages;
@@ -34,34 +34,38 @@ void poolmem_report_lanes_in_totals(struct poolmem_channels *channels,
 		if (!lane->sender.client)
 			continue;
 		totals->lanes++;
-		totals->lane_messages += poolmem_loans_read_position(lane).tail;
-		poolmem_loans_count(lane, &loans);
-		cond_resched();
+		poolmem_loans_count(lane, NULL, &loans);
+		totals->lane_messages += lane->tail;
 	}
 	totals->cached_bytes += free_of(loans.bytes);
 	subtract(&totals->used_bytes, free_of(loans.bytes));
 	subtract(&totals->buffers, free_of(loans.buffers));
 }
 
-/* Adds up the lanes in which @holder has each of the three roles. */
+/* Adds up the lanes in which @holder has each role. */
 struct roles {
-	struct poolmem_loan_totals sender, receiver, channel;
+	struct poolmem_loan_totals sender, topic, receiver, queue;
 };
 
 static struct roles count_roles(struct poolmem_channels *channels,
 				const struct poolmem_holder *holder)
 {
-	const struct poolmem_lane *lane;
+	struct poolmem_lane *lane;
+	const struct poolmem_seat *seat;
 	struct roles roles = {};
 	unsigned long id;
 
 	poolmem_for_each_lane(channels, id, lane) {
 		if (lane->sender.client == holder)
-			poolmem_loans_count(lane, &roles.sender);
-		if (lane->receiver.client == holder)
-			poolmem_loans_count(lane, &roles.receiver);
-		if (lane->channel && &lane->channel->holder == holder)
-			poolmem_loans_count(lane, &roles.channel);
+			poolmem_loans_count(lane, NULL, &roles.sender);
+		if (lane->channel && &lane->channel->holder == holder && lane->control->history)
+			poolmem_loans_count(lane, NULL, &roles.topic);
+		poolmem_for_each_seat(lane, seat) {
+			if (seat->receiver.client == holder)
+				poolmem_loans_count(lane, seat, &roles.receiver);
+			if (lane->channel && &seat->queue->holder == holder)
+				poolmem_loans_count(lane, seat, &roles.queue);
+		}
 	}
 	return roles;
 }
@@ -86,35 +90,47 @@ u64 poolmem_report_lanes_in_holder(struct poolmem_channels *channels,
 
 	subtract(&bytes, lent_of(roles.sender.bytes));
 	return bytes + free_of(roles.sender.bytes) + roles.receiver.bytes[POOLMEM_LOAN_TAKEN] +
-	       roles.channel.bytes[POOLMEM_LOAN_QUEUED];
+	       roles.queue.bytes[POOLMEM_LOAN_QUEUED] + roles.topic.bytes[POOLMEM_LOAN_HISTORY];
 }
 
 void poolmem_report_lane_in_channel(const struct poolmem_channel *channel,
 				    struct poolmem_channel_record *record)
 {
+	struct poolmem_lane *lane = channel->source->lane;
 	struct poolmem_loan_totals loans = {};
-	u32 tail;
+	u32 head;
 
-	if (!channel->live_lane)
+	if (!channel->source->live_lane)
 		return;
 
-	poolmem_loans_count(channel->lane, &loans);
-	tail = poolmem_loans_read_position(channel->lane).tail;
+	poolmem_loans_count(lane, channel->seat, &loans);
 	record->flags |= POOLMEM_CHANNEL_HAS_LANE;
-	record->queued += loans.buffers[POOLMEM_LOAN_QUEUED];
+	record->sent += lane->tail;
+	if (poolmem_channel_is_topic(channel)) {
+		record->queued = min(record->queued + lane->tail, channel->depth);
+		record->queued_bytes += loans.bytes[POOLMEM_LOAN_HISTORY];
+		return;
+	}
+
+	head = min(channel->seat->head, lane->tail);
+	record->received += head;
+	record->queued = min(record->queued + lane->tail - head, channel->depth);
 	record->queued_bytes += loans.bytes[POOLMEM_LOAN_QUEUED];
-	record->sent += tail;
-	record->received += tail - min_t(u64, tail, loans.buffers[POOLMEM_LOAN_QUEUED]);
+	if (poolmem_channel_is_metered(channel))
+		record->held_bytes += loans.bytes[POOLMEM_LOAN_TAKEN];
 }
 
 u64 poolmem_report_count_pins(struct poolmem_channels *channels)
 {
-	const struct poolmem_lane *lane;
+	struct poolmem_lane *lane;
+	const struct poolmem_seat *seat;
 	unsigned long id;
 	u64 pins = 0;
 
-	poolmem_for_each_lane(channels, id, lane)
-		pins += lane->channel ? READ_ONCE(lane->bound) :
-					bitmap_weight(lane->disputed, POOLMEM_LANE_SLOTS);
+	poolmem_for_each_lane(channels, id, lane) {
+		pins += lane->channel ? READ_ONCE(lane->bound) : 0;
+		poolmem_for_each_seat(lane, seat)
+			pins += bitmap_weight(seat->disputed, POOLMEM_LANE_SLOTS);
+	}
 	return pins;
 }

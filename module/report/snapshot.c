@@ -88,27 +88,36 @@ static void add_holder(struct snapshot *snapshot, struct poolmem_holder *holder)
 								    record->held_bytes);
 }
 
-static void add_loan(const struct poolmem_lane *lane, const struct poolmem_buffer *buffer,
-		     enum poolmem_loan loan, void *snapshot)
+static void add_loan(const struct poolmem_lane *lane, const struct poolmem_seat *seat,
+		     const struct poolmem_buffer *buffer, enum poolmem_loan loan, void *snapshot)
 {
+	const bool is_free = loan == POOLMEM_LOAN_RETURNED || loan == POOLMEM_LOAN_ORPHANED;
 	const u64 offset = poolmem_buffer_offset(buffer);
-	const u32 sender = lane->sender.client->key;
+	const struct poolmem_holder *holder = NULL;
 
-	if (loan == POOLMEM_LOAN_RETURNED || loan == POOLMEM_LOAN_ORPHANED) {
-		add_reference(snapshot, POOLMEM_REFERENCE_CACHED, sender, offset);
-		return;
-	}
-	if (loan == POOLMEM_LOAN_TAKEN && lane->receiver.client->key == sender)
-		return;
-	add_reference(snapshot, POOLMEM_REFERENCE_LENT, sender, offset);
-	add_reference(snapshot, POOLMEM_REFERENCE_HELD,
-		      loan == POOLMEM_LOAN_TAKEN ? lane->receiver.client->key :
-						   lane->channel->holder.key, offset);
+	if (seat)
+		holder = loan == POOLMEM_LOAN_TAKEN ? seat->receiver.client : &seat->queue->holder;
+	else
+		add_reference(snapshot, is_free ? POOLMEM_REFERENCE_CACHED : POOLMEM_REFERENCE_LENT,
+			      lane->sender.client->key, offset);
+	if (loan == POOLMEM_LOAN_HISTORY)
+		holder = &lane->channel->holder;
+	if (holder)
+		add_reference(snapshot, POOLMEM_REFERENCE_HELD, holder->key, offset);
+}
+
+static void add_loans(struct snapshot *snapshot, struct poolmem_lane *lane)
+{
+	const struct poolmem_seat *seat;
+
+	poolmem_loans_visit(lane, NULL, add_loan, snapshot);
+	poolmem_for_each_seat(lane, seat)
+		poolmem_loans_visit(lane, seat, add_loan, snapshot);
 }
 
 static void add_holders(struct snapshot *snapshot, struct poolmem_holders *holders)
 {
-	const struct poolmem_lane *lane;
+	struct poolmem_lane *lane;
 	struct poolmem_holder *holder;
 	unsigned long key;
 
@@ -119,7 +128,7 @@ static void add_holders(struct snapshot *snapshot, struct poolmem_holders *holde
 	}
 	if (wants(snapshot, POOLMEM_RECORD_REFERENCE))
 		poolmem_for_each_lane(snapshot->channels, key, lane)
-			poolmem_loans_visit(lane, add_loan, snapshot);
+			add_loans(snapshot, lane);
 	mutex_unlock(&holders->lock);
 }
 

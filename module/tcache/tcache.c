@@ -50,7 +50,8 @@ void poolmem_tcache_update_wake(struct poolmem_tcache *cache)
 
 	lockdep_assert_held(&set->holder->lock);
 
-	WRITE_ONCE(cache->area->ring_wake, cache->is_parked || is_awaited);
+	WRITE_ONCE(cache->area->ring_wake, cache->is_parked || is_awaited ||
+		   set->holder->urgent_receipts);
 }
 
 void poolmem_tcache_update_wakes(struct poolmem_tcache_set *set)

@@ -57,12 +57,18 @@ static const struct command commands[] = {
 	COMMAND(LIST, report, 48, NOTHING, 0),
 	COMMAND(DRAIN, drain, 16, POOL, 0),
 	COMMAND(RESIZE, resize, 32, WRITER, 0),
-	COMMAND(LANE_JOIN, lane, 40, POOL, 0),
-	COMMAND(LANE_BIND, lane, 40, POOL, 0),
-	COMMAND(LANE_WAIT, lane, 40, POOL, 0),
-	COMMAND(LANE_WAKE, lane, 40, POOL, 0),
-	COMMAND(LANE_SEAL, lane, 40, POOL, 0),
+	COMMAND(LANE_JOIN, lane, 48, POOL, 0),
+	COMMAND(LANE_BIND, lane, 48, POOL, 0),
+	COMMAND(LANE_WAIT, lane, 48, POOL, 0),
+	COMMAND(LANE_WAKE, lane, 48, POOL, 0),
+	COMMAND(LANE_SEAL, lane, 48, POOL, 0),
 	COMMAND(ACCEPT, plain, 8, POOL, 0),
+	COMMAND(STATUS, status, 32, POOL, 0),
+	COMMAND(AWAIT, await, 24, POOL, 0),
+	COMMAND(CONNECT, connection, 24, POOL, 0),
+	COMMAND(ANSWER, connection, 24, POOL, 0),
+	COMMAND(LOCATE, buffer, 24, POOL, 0),
+	COMMAND(IS_SOLE, buffer, 24, POOL, 0),
 };
 
 #define for_each_command(command) \
@@ -76,6 +82,9 @@ union argument {
 	struct poolmem_ioc_link link;
 	struct poolmem_ioc_transfer transfer;
 	struct poolmem_ioc_drain drain;
+	struct poolmem_ioc_status status;
+	struct poolmem_ioc_await await;
+	struct poolmem_ioc_connection connection;
 	struct poolmem_ioc_lane lane;
 	struct poolmem_ioc_cache cache;
 	unsigned char bytes[MAX_ARGUMENT + 1];
@@ -83,7 +92,7 @@ union argument {
 
 /* A client with two buffers, a cache, and a channel that has a message in it. */
 FIXTURE(abi) {
-	int fd, sender, idle_sender, receiver;
+	int fd, sender, idle_sender, receiver, caller, server;
 	struct poolmem_ioc_message message;
 	uint64_t second;
 	struct poolmem_totals before;
@@ -100,6 +109,10 @@ FIXTURE_SETUP(abi)
 	self->sender = raw(self->fd, CHANNEL, channel, .flags = POOLMEM_END_SEND, .name = "c");
 	self->idle_sender = raw(self->fd, CHANNEL, channel, .flags = POOLMEM_END_SEND, .name = "c");
 	self->receiver = raw(self->fd, CHANNEL, channel, .name = "c");
+	self->caller = raw(self->fd, CHANNEL, channel, .flags = POOLMEM_END_SEND, .name = "s",
+			   .channel_flags = POOLMEM_CHANNEL_SERVICE);
+	self->server = raw(self->fd, CHANNEL, channel, .name = "s",
+			   .channel_flags = POOLMEM_CHANNEL_SERVICE);
 	bare(self->fd, SEND, transfer, .flags = POOLMEM_TRANSFER_KEEP, .channel = self->sender,
 	     .messages = (uintptr_t)&self->message, .count = 1);
 	bare(self->fd, CACHE_CREATE, cache, .cache = 1);
@@ -154,6 +167,18 @@ static union argument valid(const FIXTURE_DATA(abi) * const self, const struct c
 	case POOLMEM_IOC_DRAIN:
 		argument.drain.channel = self->idle_sender;
 		break;
+	case POOLMEM_IOC_STATUS:
+		argument.status.channel = self->receiver;
+		break;
+	case POOLMEM_IOC_AWAIT:
+		argument.await.channel = self->sender;
+		break;
+	case POOLMEM_IOC_CONNECT:
+		argument.connection.service = self->caller;
+		break;
+	case POOLMEM_IOC_ANSWER:
+		argument.connection.service = self->server;
+		break;
 	case POOLMEM_IOC_LANE_JOIN:
 	case POOLMEM_IOC_LANE_BIND:
 	case POOLMEM_IOC_LANE_WAIT:
@@ -190,6 +215,8 @@ static int client_for(const FIXTURE_DATA(abi) * const self, const struct command
 		bare_alloc(fd, MIB);
 		return fd;
 	}
+	if (command->number == POOLMEM_IOC_ANSWER)
+		bare(self->fd, CONNECT, connection, .service = self->caller);
 	if (command->number == POOLMEM_IOC_ATTACH)
 		return bare_open();
 	if (command->number == POOLMEM_IOC_ACCEPT)
@@ -358,10 +385,9 @@ TEST_F(abi, reserved_fields)
 		FIELD(UNRESERVE, bytes, reserved), FIELD(UNRESERVE, bytes, timeout_ms),
 		FIELD(WATCH, bytes, reserved), FIELD(WATCH, bytes, timeout_ms),
 		FIELD(CHANNEL, channel, reserved), FIELD(SEND, transfer, reserved),
-		FIELD(SEND, transfer, spare), FIELD(SEND, transfer, lane),
-		FIELD(LANE_JOIN, lane, reserved), FIELD(LANE_BIND, lane, reserved),
-		FIELD(LANE_WAIT, lane, reserved), FIELD(LANE_WAKE, lane, reserved),
-		FIELD(LANE_SEAL, lane, reserved), FIELD(RECV, transfer, spare),
+		FIELD(CHANNEL, channel, spare), FIELD(SEND, transfer, lane),
+		FIELD(AWAIT, await, reserved), FIELD(CONNECT, connection, reserved),
+		FIELD(ANSWER, connection, reserved),
 		FIELD(RECV, transfer, reserved), FIELD(CACHE_CREATE, cache, reserved),
 		FIELD(CACHE_SYNC, cache, reserved), FIELD(CACHE_DESTROY, cache, reserved),
 		FIELD(STATS, stats, target.reserved), FIELD(STATS, stats, target.value),

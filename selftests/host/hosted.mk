@@ -7,7 +7,7 @@ CORE_SOURCES := $(filter-out module/os/%,$(wildcard module/*/*.c selftests/host/
 # The kernel's dialect, and the warnings that it leaves off.
 CORE_CFLAGS = -Iselftests/host/shim -idirafter module -fno-strict-aliasing -fno-strict-overflow \
 	-Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers -pthread
-HOSTED_LDFLAGS = -pthread -Wl,--wrap=open,--wrap=ioctl,--wrap=mmap,--wrap=munmap
+HOSTED_LDFLAGS = -pthread -Wl,--wrap=open,--wrap=ioctl,--wrap=mmap,--wrap=munmap,--wrap=poll
 HOSTED_OBJECTS := $(CORE_SOURCES:%.c=$(B)/hosted/%.o)
 
 .PHONY: hosted

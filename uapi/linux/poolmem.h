@@ -319,6 +319,17 @@ struct poolmem_ioc_buffer {
 #define POOLMEM_IOC_RETAIN		POOLMEM_IOC(8)
 #define POOLMEM_IOC_QUERY		POOLMEM_IOC(9)
 
+/*
+ * These take a struct poolmem_ioc_buffer too, with no flags.
+ *
+ * LOCATE finds the buffer that contains @offset, whoever holds it, and gives its start
+ * and size. IS_SOLE returns 1 if the client has the buffer's only reference, else 0.
+ *
+ * EINVAL	LOCATE: no buffer is there. IS_SOLE: the client does not hold it.
+ */
+#define POOLMEM_IOC_LOCATE		POOLMEM_IOC(37)
+#define POOLMEM_IOC_IS_SOLE		POOLMEM_IOC(38)
+
 /**
  * struct poolmem_ioc_resize - POOLMEM_IOC_RESIZE: grow or shrink a buffer where it is
  * @size: sizeof(struct poolmem_ioc_resize)
@@ -417,6 +428,8 @@ struct poolmem_ioc_bytes {
 
 #define POOLMEM_CHANNEL_DROP_OLDEST	(1U << 0)	/* a full channel drops, not blocks */
 #define POOLMEM_CHANNEL_PERSIST		(1U << 1)	/* no end-of-file and no EPIPE */
+#define POOLMEM_CHANNEL_BROADCAST	(1U << 2)	/* each receiving end gets every message */
+#define POOLMEM_CHANNEL_SERVICE		(1U << 3)	/* for CONNECT and ANSWER; no other flag */
 #define POOLMEM_CHANNEL_HAS_LANE	(1U << 31)	/* only in reports */
 
 #define POOLMEM_END_SEND		(1U << 0)	/* else the end receives */
@@ -434,16 +447,29 @@ struct poolmem_ioc_bytes {
  * @peer: an end of a channel whose other end has never been opened
  * @reserved: 0
  * @name: the channel's name in this pool; empty for a new anonymous channel
+ * @history: with BROADCAST: the last messages to keep for later subscribers, up to
+ *	POOLMEM_MAX_DEPTH
+ * @spare: 0
+ * @max_bytes: bounds what is queued for one receiving end and what its clients still
+ *	hold from it, with all that the buffers link. 0: no bound, except that a
+ *	subscriber with DROP_OLDEST gets a quarter of the budget.
+ * @type: any text; empty to accept any
  *
  * Returns the end's descriptor (O_CLOEXEC), and never blocks. An end polls like
  * a pipe's. The channel lives while an end is open. If the last was a sender's,
  * a named channel also keeps its messages for the first receiver, or with PERSIST
  * for the next, as long as the pool lives.
  *
- * EEXIST	The channel has another @depth, or lacks one of @channel_flags.
+ * Each receiving end of a broadcast channel is a subscriber, with a queue of its own.
+ * It chooses @depth, @max_bytes and DROP_OLDEST for itself, and a sender's are not
+ * used. The first opener to give @history or @type sets it.
+ *
+ * EEXIST	The channel has another @depth, @history or @max_bytes, or lacks one of
+ *		@channel_flags, or is a service and they do not say so.
+ * EPROTOTYPE	The channel has another @type.
  * ENOENT	EXISTING: no channel has that name.
  * ENXIO	NEEDS_RECEIVER: the channel has no receiving end.
- * ENAMETOOLONG	@name has no NUL.
+ * ENAMETOOLONG	@name or @type has no NUL.
  * EBADF	@peer is no channel end.
  * EXDEV	@peer belongs to another pool.
  * EISCONN	That end of @peer's channel has been opened before.
@@ -457,13 +483,19 @@ struct poolmem_ioc_channel {
 	__s32 peer;
 	__u32 reserved;
 	char name[POOLMEM_NAME_SIZE];
+	__u32 history;
+	__u32 spare;
+	__aligned_u64 max_bytes;
+	char type[POOLMEM_NAME_SIZE];
 };
 
 #define POOLMEM_IOC_CHANNEL		POOLMEM_IOC(15)
 
+#define POOLMEM_NO_BUFFER		(~(__u64)0 << 4)
+
 /**
  * struct poolmem_ioc_message - one reference in a channel
- * @offset: the buffer
+ * @offset: the buffer, or POOLMEM_NO_BUFFER, whose size is 0
  * @length: how much of it is filled; at most its size
  * @tag: any value
  */
@@ -489,7 +521,7 @@ struct poolmem_ioc_message {
  *	if it could move such messages through a lane
  * @lane: RECV: the lane that the caller has joined on this end; else 0
  * @offer: out: set to 1 if the caller may now join a lane; else it is not written
- * @spare: 0
+ * @timeout_ms: if positive, the longest that the call may wait
  *
  * Both return how many messages they moved, and fail only if that is none. A
  * blocking SEND waits until all are sent, a blocking RECV for the first. RECV
@@ -499,7 +531,9 @@ struct poolmem_ioc_message {
  * EXDEV	It belongs to another pool.
  * EAGAIN	The call would block.
  * EINVAL	SEND: the client does not hold the buffer.
- * EMSGSIZE	SEND: the length is past the buffer's size.
+ * ETIMEDOUT	@timeout_ms has passed.
+ * EMSGSIZE	SEND: the length is past the buffer's size, or the message alone is past
+ *		the max_bytes of a queue that does not drop.
  * EPIPE	SEND: the last receiver has left. No signal is raised.
  * EINPROGRESS	RECV: the queue is empty, and @lane now carries the messages.
  */
@@ -514,7 +548,7 @@ struct poolmem_ioc_transfer {
 	__u32 thread;
 	__u32 lane;
 	__u32 offer;
-	__u32 spare;
+	__s32 timeout_ms;
 };
 
 #define POOLMEM_IOC_SEND		POOLMEM_IOC(16)
@@ -543,32 +577,119 @@ struct poolmem_ioc_drain {
 
 #define POOLMEM_IOC_DRAIN		POOLMEM_IOC(25)
 
+/**
+ * struct poolmem_ioc_status - POOLMEM_IOC_STATUS: describe the channel of an end
+ * @size: sizeof(struct poolmem_ioc_status)
+ * @flags: 0
+ * @channel: the descriptor of an end
+ * @senders: out: open sending ends
+ * @receivers: out: open receiving ends
+ * @queued: out: messages
+ * @dropped: out: messages
+ *
+ * A subscriber gets its own @queued and @dropped. A publisher gets the longest
+ * queue, and the drops of all subscribers, past ones included.
+ *
+ * EBADF, EXDEV	As for SEND.
+ */
+struct poolmem_ioc_status {
+	__u32 size;
+	__u32 flags;
+	__s32 channel;
+	__u32 senders;
+	__u32 receivers;
+	__u32 queued;
+	__aligned_u64 dropped;
+};
+
+#define POOLMEM_IOC_STATUS		POOLMEM_IOC(33)
+
+/**
+ * struct poolmem_ioc_await - POOLMEM_IOC_AWAIT: wait for receivers
+ * @size: sizeof(struct poolmem_ioc_await)
+ * @flags: 0
+ * @channel: the descriptor of a sending end
+ * @timeout_ms: as in struct poolmem_ioc_alloc
+ * @receivers: how many receiving ends must be open
+ * @reserved: 0
+ *
+ * EBADF, EXDEV	As for SEND.
+ * EAGAIN	@timeout_ms is 0, and there are fewer. Until the next AWAIT, the end polls
+ *		with POLLPRI whenever there are enough.
+ * ETIMEDOUT	@timeout_ms has passed.
+ */
+struct poolmem_ioc_await {
+	__u32 size;
+	__u32 flags;
+	__s32 channel;
+	__s32 timeout_ms;
+	__u32 receivers;
+	__u32 reserved;
+};
+
+#define POOLMEM_IOC_AWAIT		POOLMEM_IOC(34)
+
+#define POOLMEM_CONNECTION_DEPTH	64
+
+/**
+ * struct poolmem_ioc_connection - POOLMEM_IOC_CONNECT and POOLMEM_IOC_ANSWER
+ * @size: sizeof(struct poolmem_ioc_connection)
+ * @flags: 0
+ * @service: an end of a service: a sending one for CONNECT, a receiving one for ANSWER
+ * @requests: out: an end (O_CLOEXEC) of the channel from the caller to the server
+ * @replies: out: likewise, of the channel back
+ * @reserved: 0
+ *
+ * CONNECT makes two anonymous channels. ANSWER opens the other ends of the oldest
+ * two that are still open, and a server's end polls as readable while there are
+ * any. Neither blocks. A service carries no messages itself.
+ *
+ * EBADF	@service is no such end.
+ * EXDEV	It belongs to another pool.
+ * EAGAIN	ANSWER: no connection is waiting.
+ * EMFILE	Two descriptors are not free.
+ */
+struct poolmem_ioc_connection {
+	__u32 size;
+	__u32 flags;
+	__s32 service;
+	__s32 requests;
+	__s32 replies;
+	__u32 reserved;
+};
+
+#define POOLMEM_IOC_CONNECT		POOLMEM_IOC(35)
+#define POOLMEM_IOC_ANSWER		POOLMEM_IOC(36)
+
 /*
  * Lanes
  *
- * A lane carries a channel's messages from one thread to another through shared
- * memory. SEND and RECV are always valid, and seal the lane if it is in their way.
- * It has three regions, and each is written only by the party that it is named for.
+ * A lane carries a channel's messages from one thread through shared memory. It has a
+ * seat for one receiving thread, or for one of each subscriber. SEND and RECV are
+ * always valid, and seal the lane if it is in their way. The kernel, the sender and
+ * each receiver have a region, which nobody else can write.
  *
  * The sender binds a buffer to a slot once, and lends it with each message.
- * Messages count from 1. With N the message's number, the steps are:
+ * Messages count from 1, and one with no buffer has POOLMEM_LANE_NO_SLOT. With N the message's number, the steps are:
  *
  * send		lent[slot] = N; fill ring[N % POOLMEM_LANE_ENTRIES];
  *		store_release(its stamp); store_release(tail, N)
  * take		load_acquire(the stamp); check the slot and the length;
  *		taken[slot] = N; store_release(head, N)
  * return	store_release(returned[slot], N), from any thread
- * collect	load_acquire(returned[slot]) == lent[slot]; store_release(lent[slot], 0)
+ * collect	load_acquire(returned[slot]) == lent[slot] in each receiver's region;
+ *		store_release(lent[slot], 0)
  *
- * Send only while the messages after head, with the backlog, are fewer than the
- * depth. Take only while USE_QUEUE is clear; until then, call RECV.
+ * Send only while, for each seat, the messages after head and the backlog are fewer
+ * than the depth. Collect no buffer of the last messages that make up the history.
+ * Take only once LIVE is set and the seat's backlog is 0; until then, call RECV.
  *
  * After each step: a compiler barrier, and load the flags. If SEALING is set, call
  * LANE_SEAL. The step then counted only if the kernel's region says so:
  *
  * send		N <= final_tail
  * take		N <= final_head
- * return	verdicts[slot] != N; else the loan is now an ordinary reference
+ * return	not if verdicts[slot] == N and the seat holds the slot: it is now a reference
  * collect	verdicts[slot] == POOLMEM_LANE_KEPT
  *
  * After sending or taking, and before waiting: a full barrier, and LANE_WAKE if
@@ -579,45 +700,60 @@ struct poolmem_ioc_drain {
 #define POOLMEM_LANE_SLOTS		2048
 #define POOLMEM_LANE_ENTRIES		1024
 #define POOLMEM_LANE_INDEX		4096
+#define POOLMEM_LANE_SEATS		256
+#define POOLMEM_LANE_NO_SLOT		0xffff
 #define POOLMEM_LANE_LAST		(1U << 30)	/* no message has a higher number */
 
-#define POOLMEM_LANE_USE_QUEUE		(1U << 0)
+#define POOLMEM_LANE_LIVE		(1U << 0)
 #define POOLMEM_LANE_SEALING		(1U << 1)
 #define POOLMEM_LANE_SEALED		(1U << 2)	/* and LANE_SEAL need not be called */
 #define POOLMEM_LANE_WAKE_SENDER	(1U << 3)
 #define POOLMEM_LANE_WAKE_RECEIVER	(1U << 4)
 
 #define POOLMEM_LANE_KEPT		0		/* the sender still holds the buffer */
-#define POOLMEM_LANE_MOVED		0xffffffffU	/* it has been queued or freed */
 
 #define POOLMEM_LANE_OFFSET(slot)	((slot) >> 8)
 #define POOLMEM_LANE_CLASS(slot)	((slot) & 0xff)
 #define POOLMEM_LANE_HASH(offset)	((__u32)((offset) >> 4) * 0x9e3779b1U >> 20)
 
 /**
- * struct poolmem_lane_control - the kernel's region of a lane
- * @flags: POOLMEM_LANE_*
- * @channel_flags: POOLMEM_CHANNEL_*
- * @depth: the channel's
- * @backlog: older messages, in the channel's own queue; it only shrinks
+ * struct poolmem_lane_seat - what the kernel says of one receiver of a lane
+ * @channel_flags: POOLMEM_CHANNEL_*, of its queue
+ * @depth: likewise
+ * @backlog: older messages, in that queue; it only shrinks while the lane is live
  * @final_head: once sealed
- * @final_tail: likewise
- * @reserved: 0
- * @slots: each bound buffer's offset and class; 0 if the slot is unused
- * @index: finds a buffer's slot, by linear probing from its hash: 1 plus the slot, or 0
- * @verdicts: once sealed, by slot: KEPT, MOVED, or the message by which the receiver holds it
+ * @holds: once sealed: a bit for each slot whose buffer it holds
  */
-struct poolmem_lane_control {
-	__u32 flags;
+struct poolmem_lane_seat {
 	__u32 channel_flags;
 	__u32 depth;
 	__u32 backlog;
 	__u32 final_head;
+	__u32 holds[POOLMEM_LANE_SLOTS / 32];
+};
+
+/**
+ * struct poolmem_lane_control - the kernel's region of a lane
+ * @flags: POOLMEM_LANE_*
+ * @seat_count: up to POOLMEM_LANE_SEATS
+ * @history: the channel's
+ * @final_tail: once sealed
+ * @reserved: 0
+ * @slots: each bound buffer's offset and class; 0 if the slot is unused
+ * @index: finds a buffer's slot, by linear probing from its hash: 1 plus the slot, or 0
+ * @verdicts: once sealed, by slot: KEPT, or the message that took the buffer from the sender
+ * @seats: one for each receiver
+ */
+struct poolmem_lane_control {
+	__u32 flags;
+	__u32 seat_count;
+	__u32 history;
 	__u32 final_tail;
-	__u32 reserved[26];
+	__u32 reserved[28];
 	__aligned_u64 slots[POOLMEM_LANE_SLOTS];
 	__u16 index[POOLMEM_LANE_INDEX];
 	__u32 verdicts[POOLMEM_LANE_SLOTS];
+	struct poolmem_lane_seat seats[];
 };
 
 /**
@@ -649,7 +785,7 @@ struct poolmem_lane_sender {
 };
 
 /**
- * struct poolmem_lane_receiver - the receiver's region of a lane
+ * struct poolmem_lane_receiver - a receiver's region of a lane
  * @head: the last message that it has taken
  * @is_unfenced: as the sender's
  * @reserved: 0
@@ -673,8 +809,10 @@ struct poolmem_lane_receiver {
  * @offset: BIND: a buffer that the client holds, of up to POOLMEM_CHUNK_SIZE
  * @length: out from JOIN: that of the lane's memory, which starts with the kernel's region
  * @sender_offset: out from JOIN: where the sender's region starts
- * @receiver_offset: likewise the receiver's
- * @reserved: 0
+ * @receiver_offset: likewise the first receiver's; the others follow it
+ * @receiver_length: out from JOIN: that of each
+ * @seat: out from JOIN, for a receiver: its own
+ * @timeout_ms: WAIT: as in struct poolmem_ioc_transfer
  *
  * JOIN takes up an offer. It returns a descriptor (O_CLOEXEC) to map shared, and
  * close. Only the caller's own region can be mapped writable, and no mapping is
@@ -689,7 +827,8 @@ struct poolmem_lane_receiver {
  * ESTALE	JOIN: no offer stands. BIND: the client is not sending on that lane.
  * EMFILE	JOIN: no descriptor is free.
  * EINVAL	BIND: no such buffer. WAIT: @lane is 0.
- * ENOSPC	BIND: the lane is full.
+ * ENOSPC	BIND: the lane is full, or more could pass a receiver's max_bytes.
+ * ETIMEDOUT	WAIT: @timeout_ms has passed.
  * EAGAIN	WAIT: the end has O_NONBLOCK.
  */
 struct poolmem_ioc_lane {
@@ -701,7 +840,9 @@ struct poolmem_ioc_lane {
 	__u32 length;
 	__u32 sender_offset;
 	__u32 receiver_offset;
-	__u32 reserved;
+	__u32 receiver_length;
+	__u32 seat;
+	__s32 timeout_ms;
 };
 
 #define POOLMEM_IOC_LANE_JOIN		POOLMEM_IOC(27)
@@ -1067,6 +1208,13 @@ struct poolmem_client_record {
  * @flags: POOLMEM_CHANNEL_*
  * @reserved: 0
  * @name: empty for an anonymous channel
+ * @topic: for a subscriber's queue: the broadcast channel that feeds it; else 0
+ * @max_bytes: 0 if there is no bound
+ * @held_bytes: what its open ends have received and their clients still hold; counted
+ *	only for a subscriber, or with @max_bytes
+ * @owner: a subscriber's process
+ *
+ * A broadcast channel's own queue is its history, and its drops are its subscribers'.
  */
 struct poolmem_channel_record {
 	struct poolmem_record record;
@@ -1082,6 +1230,10 @@ struct poolmem_channel_record {
 	__u32 flags;
 	__u32 reserved;
 	char name[POOLMEM_NAME_SIZE];
+	__aligned_u64 topic;
+	__aligned_u64 max_bytes;
+	__aligned_u64 held_bytes;
+	struct poolmem_owner owner;
 };
 
 /**
@@ -1288,7 +1440,7 @@ struct poolmem_buffer_record {
 #define POOLMEM_REFERENCE_HELD		0	/* @from is a holder's key */
 #define POOLMEM_REFERENCE_LINKED	1	/* @from is a parent's offset */
 #define POOLMEM_REFERENCE_CACHED	2	/* holder @from says that the buffer is free */
-#define POOLMEM_REFERENCE_LENT		3	/* holder @from's HELD reference does not count */
+#define POOLMEM_REFERENCE_LENT		3	/* one HELD reference of @from does not count */
 
 /**
  * struct poolmem_reference_record - why a buffer is allocated

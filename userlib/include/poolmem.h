@@ -109,6 +109,12 @@ int poolmem_link(struct poolmem *pool, void *parent, void *child);
 /* 0, with errno, unless the client holds the buffer or a parent links it. */
 size_t poolmem_usable_size(struct poolmem *pool, const void *buffer);
 
+/* The start of the buffer that contains @address, if the handle holds it or a parent links it. */
+void *poolmem_buffer_of(struct poolmem *pool, const void *address);
+
+/* 1 if the handle has the only reference to @buffer, else 0; -1 if it has none. */
+int poolmem_is_sole(struct poolmem *pool, const void *buffer);
+
 /* For allocator hooks. realloc to size 0 frees the buffer and returns NULL. */
 void *poolmem_calloc(struct poolmem *pool, size_t count, size_t size);
 void *poolmem_realloc(struct poolmem *pool, void *buffer, size_t size);
@@ -140,18 +146,25 @@ int poolmem_trim(struct poolmem *pool);
 
 #define POOLMEM_DROP_OLDEST	(1U << 0)	/* a full channel drops its oldest message */
 #define POOLMEM_PERSIST		(1U << 1)	/* wait out restarts: no end-of-file, no EPIPE */
+#define POOLMEM_BROADCAST	(1U << 2)	/* each receiving end gets every message */
 #define POOLMEM_EXISTING	(1U << 16)	/* ENOENT rather than create the channel */
 #define POOLMEM_NEEDS_RECEIVER	(1U << 17)	/* for a sender: ENXIO if no receiver is open */
 
-/* If the channel exists, a depth or flag that is given must be its own, or the open is EEXIST. */
+/*
+ * If the channel exists, an option that is given must be its own, or the open is EEXIST.
+ * But each subscriber has its own depth, max_bytes and POOLMEM_DROP_OLDEST.
+ */
 struct poolmem_channel_options {
 	uint32_t depth;		/* default: 256 messages */
 	uint32_t flags;
-	uint64_t spare[7];
+	uint64_t max_bytes;	/* that one receiver has queued and still holds, links included */
+	uint64_t history;	/* broadcast: the last messages to keep for late subscribers */
+	const char *type;	/* an opener that names another gets EPROTOTYPE */
+	uint64_t spare[4];
 };
 
 struct poolmem_message {
-	void *buffer;
+	void *buffer;		/* or NULL, with a length of 0 */
 	size_t length;
 	uint64_t tag;
 };
@@ -175,6 +188,67 @@ ssize_t poolmem_recv(struct poolmem *pool, int channel, struct poolmem_message *
 
 /* Waits until nothing that was sent on this end is still queued. Negative timeout: for ever. */
 int poolmem_channel_drain(struct poolmem *pool, int channel, int timeout_ms);
+
+/* As poolmem_send() and poolmem_recv(). A timeout of 0 gives EAGAIN, and a negative one is none. */
+ssize_t poolmem_send_timed(struct poolmem *pool, int channel, const struct poolmem_message *m,
+			   size_t count, int flags, int timeout_ms);
+ssize_t poolmem_recv_timed(struct poolmem *pool, int channel, struct poolmem_message *m,
+			   size_t count, int timeout_ms);
+
+/* A subscriber gets its own figures. A publisher gets the longest queue, and all drops. */
+struct poolmem_channel_status {
+	uint64_t senders, receivers, queued, dropped;
+	uint64_t spare[4];
+};
+
+int poolmem_channel_status(struct poolmem *pool, int channel,
+			   struct poolmem_channel_status *status);
+
+/* Waits until that many receivers are open. After EAGAIN, POLLPRI on @channel says when. */
+int poolmem_channel_await(struct poolmem *pool, int channel, unsigned int receivers,
+			  int timeout_ms);
+
+/* Request and reply. A service or a caller is for one thread at a time; many may share a name. */
+
+struct poolmem_service;
+struct poolmem_caller;
+
+struct poolmem_request {
+	struct poolmem_message message;
+	uint64_t caller;	/* for poolmem_service_reply() */
+};
+
+/* @type is as for a channel, or NULL. Close these before their pool. */
+struct poolmem_service *poolmem_service_open(struct poolmem *pool, const char *name,
+					     const char *type);
+void poolmem_service_close(struct poolmem_service *service);
+int poolmem_service_next(struct poolmem_service *service, struct poolmem_request *request,
+			 int timeout_ms);
+
+/* flags: 0 or POOLMEM_KEEP. If the caller has gone, it succeeds and frees the reply. */
+int poolmem_service_reply(struct poolmem_service *service, uint64_t caller,
+			  const struct poolmem_message *reply, int flags);
+
+/* For an event loop: readable when poolmem_service_next() may have something to do. */
+int poolmem_service_fd(struct poolmem_service *service);
+
+struct poolmem_caller *poolmem_caller_open(struct poolmem *pool, const char *name,
+					   const char *type);
+void poolmem_caller_close(struct poolmem_caller *caller);
+
+/*
+ * flags: 0 or POOLMEM_KEEP. ECONNRESET: the server has gone. After that, ETIMEDOUT or EINTR,
+ * the request has been sent; after any other error it has not.
+ */
+int poolmem_call(struct poolmem_caller *caller, const struct poolmem_message *request,
+		 struct poolmem_message *reply, int flags, int timeout_ms);
+
+/* The same in steps. The first returns a descriptor to poll, valid until the call is over. */
+int poolmem_call_start(struct poolmem_caller *caller, const struct poolmem_message *request,
+		       int flags);
+int poolmem_call_finish(struct poolmem_caller *caller, struct poolmem_message *reply,
+			int timeout_ms);
+void poolmem_call_cancel(struct poolmem_caller *caller);
 
 /* Statistics */
 

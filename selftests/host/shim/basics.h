@@ -70,6 +70,7 @@
 #define ALIGN(n, alignment)		(((n) + (alignment) - 1) & ~((alignment) - 1))
 #define PAGE_ALIGN(n)			ALIGN(n, PAGE_SIZE)
 #define div_u64(n, divisor)		((u64)(n) / (divisor))
+#define div64_u64			div_u64
 
 #define ERR_PTR(error)			((void *)(long)(error))
 #define ERR_CAST(pointer)		((void *)(pointer))

@@ -34,6 +34,8 @@ static inline void list_del(struct list_head *node)
 #define list_empty(list)			((list)->next == (list))
 #define list_is_singular(list)			(!list_empty(list) && (list)->next == (list)->prev)
 #define list_is_last(node, list)		((node)->next == (list))
+#define list_del_init(node)			(list_del(node), INIT_LIST_HEAD(node))
+#define list_first_entry(list, type, member)	container_of((list)->next, type, member)
 #define list_last_entry(list, type, member)	container_of((list)->prev, type, member)
 #define list_first_entry_or_null(list, type, member) \
 	(list_empty(list) ? NULL : container_of((list)->next, type, member))
@@ -93,6 +95,8 @@ struct rb_node {
 struct rb_root {
 	struct rb_node *first;
 };
+
+#define RB_EMPTY_ROOT(root)	(!(root)->first)
 
 #define rb_entry	container_of
 #define rb_first(root)	((root)->first)

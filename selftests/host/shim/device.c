@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * /dev/poolmem in one process. The linker sends open, ioctl, mmap and munmap here.
+ * /dev/poolmem in one process. The linker sends open, ioctl, mmap, munmap and poll here.
  *
  * Each descriptor is a real one, so that each ioctl makes one real system call
- * before the core runs. dup(), poll() and fork() know nothing of what is behind it.
+ * before the core runs. dup(), epoll and fork() know nothing of what is behind it.
  */
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -241,6 +242,33 @@ int __wrap_munmap(void *address, size_t length)
 		poolmem_share_put(found->share);
 	free(found);
 	return 0;
+}
+
+static int poll_once(struct pollfd *fds, nfds_t count)
+{
+	int ready = 0;
+
+	for (nfds_t i = 0; i < count; i++) {
+		struct file *file = get_file(fds[i].fd);
+		const __poll_t events = file && file->object ? file->object->ops->poll(file->object) : 0;
+
+		fds[i].revents = events & (fds[i].events | POLLHUP | POLLERR);
+		ready += !!fds[i].revents;
+		put_file(file);
+	}
+	return ready;
+}
+
+/* For channel ends alone. It has no way to sleep on several queues, so it looks again soon. */
+int __wrap_poll(struct pollfd *fds, nfds_t count, int timeout_ms)
+{
+	const u64 deadline = timeout_ms < 0 ? U64_MAX : ktime_get_ns() + (u64)timeout_ms * NSEC_PER_MSEC;
+	int ready;
+
+	__real_poll(NULL, 0, 0);
+	while (!(ready = poll_once(fds, count)) && ktime_get_ns() < deadline)
+		usleep(1);
+	return ready;
 }
 
 /* ThreadSanitizer's. It takes a number that is used again for a race, unless it sees the close. */

@@ -2,6 +2,8 @@
 #ifndef SHIM_PLATFORM_HOOKS_H
 #define SHIM_PLATFORM_HOOKS_H
 
+#include <poll.h>
+
 #include "os/barrier.h"
 #include "os/file.h"
 #include "os/io.h"
@@ -27,6 +29,7 @@ int __real_open(const char *path, int flags, ...);
 int __real_ioctl(int fd, unsigned long number, ...);
 void *__real_mmap(void *address, size_t length, int protection, int flags, int fd, off_t offset);
 int __real_munmap(void *address, size_t length);
+int __real_poll(struct pollfd *fds, nfds_t count, int timeout_ms);
 
 /* The client behind a descriptor from open(POOLMEM_DEVICE), or NULL. */
 struct poolmem_client *shim_client_of(int fd);

@@ -14,6 +14,8 @@
 #define smp_load_acquire(p)		__atomic_load_n(p, __ATOMIC_ACQUIRE)	/* C11's */
 #define smp_store_release(p, value)	__atomic_store_n(p, value, __ATOMIC_RELEASE)	/* too */
 #define smp_mb()			__atomic_thread_fence(__ATOMIC_SEQ_CST)	/* likewise */
+#define smp_rmb()			__atomic_thread_fence(__ATOMIC_ACQUIRE)	/* likewise */
+#define smp_wmb()			__atomic_thread_fence(__ATOMIC_RELEASE)	/* likewise */
 #define cpu_relax()			__atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 #define atomic_t			int

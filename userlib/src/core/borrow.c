@@ -17,8 +17,7 @@ static bool is_valid(struct poolmem *pool, const struct pm_lane *lane, unsigned 
 {
 	const uintptr_t offset = POOLMEM_LANE_OFFSET(bound);
 
-	if (!bound || length > pool->class_sizes[POOLMEM_LANE_CLASS(bound)] ||
-	    lane->position == POOLMEM_LANE_LAST)
+	if (!bound || length > pool->class_sizes[POOLMEM_LANE_CLASS(bound)])
 		return false;
 	if (unlikely(!pm_is_covered(pool, offset)) && !pm_states_cover(pool, offset + 1))
 		return false;
@@ -37,12 +36,22 @@ static void expect_next(const struct poolmem *pool, struct pm_lane *lane, unsign
 	lane->last_slot = slot;
 }
 
+/* Returns whether the step counts. */
+static inline bool advance(const struct poolmem *pool, struct pm_lane *lane)
+{
+	store_release(&lane->received->head, ++lane->position);
+	if (likely(!(pm_lane_flags(lane) & POOLMEM_LANE_SEALING)))
+		return true;
+	pm_lane_seal(pool, lane);
+	return lane->position <= lane->seat->final_head;
+}
+
 static int take_one(struct poolmem *pool, struct pm_lane *lane, uint32_t stamp,
 		    struct poolmem_message *m)
 {
 	const struct poolmem_lane_message *entry = next_entry(lane);
 	const unsigned int slot = stamp % POOLMEM_LANE_SLOTS;
-	struct poolmem_lane_receiver *received = lane->received;
+	uint32_t *taken = &lane->received->taken[slot];
 	const uint32_t number = lane->position + 1;
 	uint32_t length, last_taken;
 	uint64_t bound, tag;
@@ -56,19 +65,18 @@ static int take_one(struct poolmem *pool, struct pm_lane *lane, uint32_t stamp,
 	__builtin_prefetch(pool->base + POOLMEM_LANE_OFFSET(bound));
 	length = load_relaxed(&entry->length);
 	tag = load_relaxed(&entry->tag);
+	if (unlikely((uint16_t)stamp == POOLMEM_LANE_NO_SLOT)) {
+		*m = (struct poolmem_message){ .tag = tag };
+		return advance(pool, lane) ? TAKEN : BROKEN;
+	}
 	if (unlikely(!is_valid(pool, lane, slot, bound, length)))
 		return BROKEN;
 
-	last_taken = received->taken[slot];
-	store_relaxed(&received->taken[slot], number);
-	store_release(&received->head, number);
-	lane->position = number;
-	if (unlikely(pm_lane_flags(lane) & POOLMEM_LANE_SEALING)) {
-		pm_lane_seal(pool, lane);
-		if (number > lane->control->final_head) {
-			store_relaxed(&received->taken[slot], last_taken);
-			return BROKEN;
-		}
+	last_taken = *taken;
+	store_relaxed(taken, number);
+	if (unlikely(!advance(pool, lane))) {
+		store_relaxed(taken, last_taken);
+		return BROKEN;
 	}
 
 	store_relaxed(pm_state(pool, POOLMEM_LANE_OFFSET(bound)), PM_BORROWED + lane->number);
@@ -78,7 +86,7 @@ static int take_one(struct poolmem *pool, struct pm_lane *lane, uint32_t stamp,
 }
 
 ssize_t pm_borrow(struct pm_cache *cache, struct pm_lane *lane, struct poolmem_message *m,
-		  size_t count, int flags)
+		  size_t count, struct pm_wait wait)
 {
 	struct poolmem *pool = cache->pool;
 	size_t done = 0;
@@ -89,18 +97,20 @@ ssize_t pm_borrow(struct pm_cache *cache, struct pm_lane *lane, struct poolmem_m
 		const uint32_t *word = &next_entry(lane)->stamp;
 		const uint32_t stamp = load_acquire(word);
 
-		if (unlikely(lane_flags & POOLMEM_LANE_SEALING))
+		if (unlikely((lane_flags & POOLMEM_LANE_SEALING) ||
+			     lane->position == POOLMEM_LANE_LAST))
 			ret = BROKEN;
-		else if (unlikely(lane_flags & POOLMEM_LANE_USE_QUEUE))
+		else if (unlikely(!(lane_flags & POOLMEM_LANE_LIVE) ||
+				  load_relaxed(&lane->seat->backlog)))
 			return 0;
 		else
 			ret = take_one(pool, lane, stamp, &m[done]);
 
 		if (ret == EMPTY && done)
 			break;
-		if (ret == EMPTY && (flags & POOLMEM_DONTWAIT))
+		if (ret == EMPTY && !wait.is_allowed)
 			return pm_fail(EAGAIN);
-		if (ret == EMPTY && pm_lane_wait(pool, lane, word, stamp))
+		if (ret == EMPTY && pm_lane_wait(pool, lane, word, stamp, wait))
 			return -1;
 		done += ret == TAKEN;
 	} while (ret != BROKEN && done < count);
@@ -126,7 +136,7 @@ static bool became_reference(const struct poolmem *pool, const struct pm_lane *l
 			     uint32_t number)
 {
 	pm_lane_seal(pool, lane);
-	return lane->control->verdicts[slot] == number;
+	return lane->control->verdicts[slot] == number && (lane->seat->holds[slot / 32] >> slot % 32 & 1);
 }
 
 static __attribute__((noinline)) bool return_while_sealing(struct pm_cache *cache,

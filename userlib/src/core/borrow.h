@@ -11,7 +11,7 @@
  * if they must come by ioctl. If the lane is of no more use, it has then left it.
  */
 ssize_t pm_borrow(struct pm_cache *cache, struct pm_lane *lane, struct poolmem_message *m,
-		  size_t count, int flags);
+		  size_t count, struct pm_wait wait);
 
 /* The rest take a buffer whose state says that it is borrowed. */
 

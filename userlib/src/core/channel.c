@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* Opening and draining channels. */
+/* Opening channels, and asking about them. */
 
+#include "channel.h"
 #include "lane.h"
 
+#define CHANNEL_FLAGS	(POOLMEM_DROP_OLDEST | POOLMEM_PERSIST | POOLMEM_BROADCAST)
 #define OPENER_FLAGS	(POOLMEM_EXISTING | POOLMEM_NEEDS_RECEIVER)
+
+static int copy_text(char field[POOLMEM_NAME_SIZE], const char *text)
+{
+	return memccpy(field, text ?: "", '\0', POOLMEM_NAME_SIZE) ? 0 : pm_fail(ENAMETOOLONG);
+}
 
 static int make_request(struct poolmem_ioc_channel *request, int flags,
 			const struct poolmem_channel_options *options)
@@ -13,7 +20,8 @@ static int make_request(struct poolmem_ioc_channel *request, int flags,
 
 	options = options ?: &defaults;
 	if ((access != O_RDONLY && access != O_WRONLY) ||
-	    (options->flags & ~(POOLMEM_DROP_OLDEST | POOLMEM_PERSIST | OPENER_FLAGS)) ||
+	    (options->flags & ~(CHANNEL_FLAGS | OPENER_FLAGS)) ||
+	    options->history > POOLMEM_MAX_DEPTH ||
 	    !pm_is_zero(options->spare, sizeof(options->spare)))
 		return pm_fail(EINVAL);
 
@@ -24,10 +32,13 @@ static int make_request(struct poolmem_ioc_channel *request, int flags,
 			 (options->flags & POOLMEM_NEEDS_RECEIVER ? POOLMEM_END_NEEDS_RECEIVER : 0),
 		.channel_flags =
 			(options->flags & POOLMEM_DROP_OLDEST ? POOLMEM_CHANNEL_DROP_OLDEST : 0) |
-			(options->flags & POOLMEM_PERSIST ? POOLMEM_CHANNEL_PERSIST : 0),
+			(options->flags & POOLMEM_PERSIST ? POOLMEM_CHANNEL_PERSIST : 0) |
+			(options->flags & POOLMEM_BROADCAST ? POOLMEM_CHANNEL_BROADCAST : 0),
 		.depth = options->depth,
+		.history = options->history,
+		.max_bytes = options->max_bytes,
 	};
-	return 0;
+	return copy_text(request->type, options->type);
 }
 
 static int open_end(const struct poolmem *pool, struct poolmem_ioc_channel *request)
@@ -39,16 +50,44 @@ static int open_end(const struct poolmem *pool, struct poolmem_ioc_channel *requ
 	return fd;
 }
 
+static int open_named(const struct poolmem *pool, struct poolmem_ioc_channel *request,
+		      const char *name)
+{
+	if (!name || !name[0])
+		return pm_fail(EINVAL);
+	return copy_text(request->name, name) ?: open_end(pool, request);
+}
+
 int poolmem_channel_open(struct poolmem *pool, const char *name, int flags,
 			 const struct poolmem_channel_options *options)
 {
 	struct poolmem_ioc_channel request;
 
-	if (!name || !name[0] || make_request(&request, flags, options))
-		return pm_fail(EINVAL);
-	if (!memccpy(request.name, name, '\0', sizeof(request.name)))
-		return pm_fail(ENAMETOOLONG);
-	return open_end(pool, &request);
+	return make_request(&request, flags, options) ?: open_named(pool, &request, name);
+}
+
+int pm_service_open(const struct poolmem *pool, const char *name, const char *type, bool is_caller)
+{
+	struct poolmem_ioc_channel request = {
+		.flags = is_caller ? POOLMEM_END_SEND : 0,
+		.channel_flags = POOLMEM_CHANNEL_SERVICE,
+	};
+
+	return copy_text(request.type, type) ?: open_named(pool, &request, name);
+}
+
+int pm_connection_open(const struct poolmem *pool, unsigned long command,
+		       struct poolmem_ioc_connection *connection)
+{
+	struct poolmem_ioc_connection request = { .service = connection->service };
+
+	/* The kernel writes the descriptors before it knows that it will succeed. */
+	if (pm_sized_ioctl(pool->fd, command, &request, sizeof(request)))
+		return -1;
+	pm_lanes_seal_descriptor(request.requests);
+	pm_lanes_seal_descriptor(request.replies);
+	*connection = request;
+	return 0;
 }
 
 int poolmem_channel_pair(struct poolmem *pool, int ends[2], int flags,
@@ -57,9 +96,10 @@ int poolmem_channel_pair(struct poolmem *pool, int ends[2], int flags,
 	struct poolmem_ioc_channel request;
 	int sender;
 
-	if ((flags & O_ACCMODE) || (options && (options->flags & OPENER_FLAGS)) ||
-	    make_request(&request, flags, options))
+	if ((flags & O_ACCMODE) || (options && (options->flags & OPENER_FLAGS)))
 		return pm_fail(EINVAL);
+	if (make_request(&request, flags, options))
+		return -1;
 	request.peer = open_end(pool, &request);
 	if (request.peer < 0)
 		return -1;
@@ -80,4 +120,28 @@ int poolmem_channel_drain(struct poolmem *pool, int channel, int timeout_ms)
 	struct poolmem_ioc_drain request = { .channel = channel, .timeout_ms = timeout_ms };
 
 	return pm_ioctl(pool->fd, DRAIN, &request);
+}
+
+int poolmem_channel_await(struct poolmem *pool, int channel, unsigned int receivers, int timeout_ms)
+{
+	struct poolmem_ioc_await request = {
+		.channel = channel, .timeout_ms = timeout_ms, .receivers = receivers,
+	};
+
+	return pm_ioctl(pool->fd, AWAIT, &request);
+}
+
+int poolmem_channel_status(struct poolmem *pool, int channel, struct poolmem_channel_status *status)
+{
+	struct poolmem_ioc_status request = { .channel = channel };
+
+	if (pm_ioctl(pool->fd, STATUS, &request))
+		return -1;
+	*status = (struct poolmem_channel_status){
+		.senders = request.senders,
+		.receivers = request.receivers,
+		.queued = request.queued,
+		.dropped = request.dropped,
+	};
+	return 0;
 }

@@ -47,7 +47,16 @@ void pm_lane_seal(const struct poolmem *pool, const struct pm_lane *lane)
 
 static size_t own_offset(const struct pm_lane *lane)
 {
-	return lane->sends ? lane->joined.sender_offset : lane->joined.receiver_offset;
+	const struct poolmem_ioc_lane *joined = &lane->joined;
+
+	return lane->sends ? joined->sender_offset :
+			     joined->receiver_offset + joined->seat * joined->receiver_length;
+}
+
+/* A receiver has no use for the others' regions. */
+static size_t shared_length(const struct pm_lane *lane)
+{
+	return lane->sends ? lane->joined.length : lane->joined.receiver_offset;
 }
 
 static size_t own_length(const struct pm_lane *lane)
@@ -57,7 +66,7 @@ static size_t own_length(const struct pm_lane *lane)
 
 static bool map(struct pm_lane *lane, int fd)
 {
-	char *all = mmap(NULL, lane->joined.length, PROT_READ, MAP_SHARED, fd, 0);
+	char *all = mmap(NULL, shared_length(lane), PROT_READ, MAP_SHARED, fd, 0);
 	void *own;
 
 	if (all == MAP_FAILED)
@@ -65,19 +74,20 @@ static bool map(struct pm_lane *lane, int fd)
 	own = mmap(NULL, own_length(lane), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
 		   (off_t)own_offset(lane));
 	if (own == MAP_FAILED) {
-		munmap(all, lane->joined.length);
+		munmap(all, shared_length(lane));
 		return false;
 	}
 	lane->control = (void *)all;
 	lane->sent = lane->sends ? own : all + lane->joined.sender_offset;
 	lane->received = lane->sends ? all + lane->joined.receiver_offset : own;
+	lane->seat = &lane->control->seats[lane->joined.seat];
 	return true;
 }
 
 static void destroy(struct pm_lane *lane)
 {
 	munmap(lane->sends ? (void *)lane->sent : (void *)lane->received, own_length(lane));
-	munmap((void *)lane->control, lane->joined.length);
+	munmap((void *)lane->control, shared_length(lane));
 	free(lane);
 }
 

@@ -5,6 +5,7 @@
 /* One side of a lane. <linux/poolmem.h> describes the protocol. */
 
 #include "cache.h"
+#include "wait.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -25,7 +26,7 @@ struct pm_lane {
 	/* Only this side's own region is writable. */
 	const struct poolmem_lane_control *control;
 	struct poolmem_lane_sender *sent;
-	struct poolmem_lane_receiver *received;
+	struct poolmem_lane_receiver *received;		/* for a sender, the first */
 
 	unsigned int fences_left;	/* see pm_lane_notify() */
 
@@ -34,14 +35,13 @@ struct pm_lane {
 	struct pm_loans loans[POOLMEM_MAX_CLASS + 1];
 
 	/* For a receiver. */
+	const struct poolmem_lane_seat *seat;
 	const char *expected;		/* the buffer that will probably come next, or NULL */
 	uint16_t last_slot;
 	uint8_t number;			/* its index in the handle's table */
 	bool is_left;			/* by its thread, so it only waits for its loans to end */
 
-	bool last_wait_was_short;
-	uint16_t spins_to_skip, spin_back_off;
-
+	struct pm_spin spin;
 	struct poolmem_ioc_lane joined;
 
 	/* By slot. For a sender, the next in its circle; for a receiver, what last came after it. */
@@ -62,6 +62,16 @@ static inline uint32_t pm_lane_flags(const struct pm_lane *lane)
 {
 	compiler_barrier();
 	return load_acquire(&lane->control->flags);
+}
+
+/* Do the thread's receives on @fd now make no system call? */
+static inline bool pm_lane_is_live(struct poolmem *pool, int fd)
+{
+	const struct pm_cache *cache = pm_cache_use(pool);
+	const struct pm_lane *lane = cache ? pm_lane_find(cache, fd, false) : NULL;
+
+	return lane && (pm_lane_flags(lane) & (POOLMEM_LANE_LIVE | POOLMEM_LANE_SEALING)) ==
+		       POOLMEM_LANE_LIVE;
 }
 
 /* The slot that the buffer at @offset is bound to, or -1. */
@@ -95,7 +105,7 @@ void pm_lane_leave(struct pm_cache *cache, struct pm_lane *lane);
 
 /* Waits until *@word, which the other side writes, may no longer be @seen. */
 int pm_lane_wait(const struct poolmem *pool, struct pm_lane *lane, const uint32_t *word,
-		 uint32_t seen);
+		 uint32_t seen, struct pm_wait wait);
 void pm_lane_fence(struct pm_lane *lane);
 void pm_lane_wake(const struct poolmem *pool, struct pm_lane *lane);
 

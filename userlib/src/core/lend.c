@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The sending side of a lane: lending buffers, and allocating them again once they are back. */
 
-#include <sys/param.h>
-
 #include "lend.h"
 #include "states.h"
 
@@ -15,35 +13,55 @@
 
 enum { SENT, USE_IOCTL, FAILED = -1 };
 
-/* The sender reads the head only when the room that it knew of is used up. */
-static int wait_for_room(const struct poolmem *pool, struct pm_lane *lane, int flags)
+static const struct poolmem_lane_receiver *receiver(const struct pm_lane *lane, unsigned int seat)
 {
-	const struct poolmem_lane_control *control = lane->control;
+	return (const void *)((char *)lane->received + (size_t)seat * lane->joined.receiver_length);
+}
 
-	for (;;) {
-		const uint32_t room = control->depth - load_relaxed(&control->backlog);
-		const uint32_t head = load_acquire(&lane->received->head);
-		const uint32_t queued = lane->position - head;
+/*
+ * Sets how far the sender may go. Returns the head of a receiver that it has to wait
+ * for, with its value in *@seen, or else NULL.
+ */
+static const uint32_t *measure_room(struct pm_lane *lane, uint32_t *seen)
+{
+	uint32_t room = POOLMEM_LANE_LAST - lane->position;
 
-		if ((pm_lane_flags(lane) & POOLMEM_LANE_SEALING) ||
-		    lane->position == POOLMEM_LANE_LAST)
-			return USE_IOCTL;
-		if (queued < MIN(room, POOLMEM_LANE_ENTRIES)) {
-			lane->limit = MIN(lane->position - queued + MIN(room, POOLMEM_LANE_ENTRIES),
-					  POOLMEM_LANE_LAST);
-			return SENT;
-		}
+	for (unsigned int i = 0; i < lane->control->seat_count; i++) {
+		const struct poolmem_lane_seat *seat = &lane->control->seats[i];
+		const uint32_t depth = seat->depth - load_relaxed(&seat->backlog);
+		const uint32_t most = MIN(depth, POOLMEM_LANE_ENTRIES);
+		uint32_t queued;
+
+		*seen = load_acquire(&receiver(lane, i)->head);
+		queued = lane->position - *seen;
+		if (queued >= depth && queued <= POOLMEM_LANE_ENTRIES &&
+		    !(seat->channel_flags & POOLMEM_CHANNEL_DROP_OLDEST))
+			return &receiver(lane, i)->head;
+		room = MIN(room, most - MIN(queued, most));
+	}
+	lane->limit = lane->position + room;
+	return NULL;
+}
+
+/* The sender reads the heads only when the room that it knew of is used up. */
+static int wait_for_room(const struct poolmem *pool, struct pm_lane *lane, struct pm_wait wait)
+{
+	while (!(pm_lane_flags(lane) & POOLMEM_LANE_SEALING)) {
+		uint32_t seen;
+		const uint32_t *head = measure_room(lane, &seen);
+
 		/* Only the kernel can queue more than the ring has room for, or drop a message. */
-		if (queued < room || (control->channel_flags & POOLMEM_CHANNEL_DROP_OLDEST))
-			return USE_IOCTL;
+		if (!head)
+			return lane->position == lane->limit ? USE_IOCTL : SENT;
 
 		/* The receiver may be asleep, and have heard nothing of this batch yet. */
 		pm_lane_notify(pool, lane, POOLMEM_LANE_WAKE_RECEIVER);
-		if (flags & POOLMEM_DONTWAIT)
+		if (!wait.is_allowed)
 			return pm_fail(EAGAIN);
-		if (pm_lane_wait(pool, lane, &lane->received->head, head))
+		if (pm_lane_wait(pool, lane, head, seen, wait))
 			return FAILED;
 	}
+	return USE_IOCTL;
 }
 
 static int bind_buffer(const struct poolmem *pool, const struct pm_lane *lane, uint64_t offset)
@@ -67,7 +85,12 @@ static void add_loan(struct pm_lane *lane, unsigned int class, unsigned int slot
 
 static bool is_back(const struct pm_lane *lane, unsigned int slot)
 {
-	return load_acquire(&lane->received->returned[slot]) == lane->sent->lent[slot];
+	const uint32_t number = lane->sent->lent[slot];
+
+	for (unsigned int seat = 0; seat < lane->control->seat_count; seat++)
+		if (load_acquire(&receiver(lane, seat)->returned[slot]) != number)
+			return false;
+	return lane->position - number >= lane->control->history;
 }
 
 /* While a message is on its way, fetch the cache lines that the next of its class will need. */
@@ -87,49 +110,56 @@ static void look_ahead(const struct poolmem *pool, struct pm_lane *lane, unsigne
 		prefetch_to_write(pool->base + POOLMEM_LANE_OFFSET(lane->control->slots[oldest]));
 }
 
-static void publish(struct pm_lane *lane, unsigned int slot, const struct poolmem_message *m)
+/* Returns whether the message counts. */
+static inline bool publish(const struct poolmem *pool, struct pm_lane *lane, unsigned int slot,
+			   const struct poolmem_message *m)
 {
 	const uint32_t number = ++lane->position;
 	struct poolmem_lane_message *entry = &lane->sent->ring[number % POOLMEM_LANE_ENTRIES];
 
-	store_relaxed(&lane->sent->lent[slot], number);
+	if (slot != POOLMEM_LANE_NO_SLOT)
+		store_relaxed(&lane->sent->lent[slot], number);
 	store_relaxed(&entry->tag, m->tag);
 	store_relaxed(&entry->length, m->length);
 	store_release(&entry->stamp, number << 16 | slot);
 	store_release(&lane->sent->tail, number);
+	if (likely(!(pm_lane_flags(lane) & POOLMEM_LANE_SEALING)))
+		return true;
+	pm_lane_seal(pool, lane);
+	return number <= lane->control->final_tail;
 }
 
 static int lend_one(struct poolmem *pool, struct pm_lane *lane, const struct poolmem_message *m,
-		    int flags)
+		    struct pm_wait wait)
 {
 	const uintptr_t offset = pm_offset(pool, m->buffer);
-	unsigned int class;
+	const unsigned int class =
+		pm_is_covered(pool, offset) ? load_relaxed(pm_state(pool, offset)) : PM_NOT_HELD;
 	int slot, ret;
 
 	/* Only an exclusive buffer can be allocated again as soon as it is back. */
-	class = pm_is_covered(pool, offset) ? load_relaxed(pm_state(pool, offset)) : PM_NOT_HELD;
-	if (unlikely(class - 1 >= POOLMEM_MAX_CLASS || m->length > pool->class_sizes[class]))
+	if (unlikely(class - 1 >= POOLMEM_MAX_CLASS ? m->buffer || m->length :
+						      m->length > pool->class_sizes[class]))
 		return USE_IOCTL;
 	if (unlikely(lane->position == lane->limit)) {
-		ret = wait_for_room(pool, lane, flags);
+		ret = wait_for_room(pool, lane, wait);
 		if (ret != SENT)
 			return ret;
 	}
+	if (unlikely(!m->buffer))
+		return publish(pool, lane, POOLMEM_LANE_NO_SLOT, m) ? SENT : USE_IOCTL;
+
 	slot = pm_lane_find_slot(lane, offset);
 	if (unlikely(slot < 0))
 		slot = bind_buffer(pool, lane, offset);
 	if (unlikely(slot < 0))
 		return USE_IOCTL;
 
-	/* The state changes first: the receiver may be a thread of this process. */
+	/* The state changes first: a receiver may be a thread of this process. */
 	store_relaxed(pm_state(pool, offset), PM_NOT_HELD);
-	publish(lane, slot, m);
-	if (unlikely(pm_lane_flags(lane) & POOLMEM_LANE_SEALING)) {
-		pm_lane_seal(pool, lane);
-		if (lane->position > lane->control->final_tail) {
-			pm_states_gain(pool, offset);
-			return USE_IOCTL;
-		}
+	if (unlikely(!publish(pool, lane, slot, m))) {
+		pm_states_gain(pool, offset);
+		return USE_IOCTL;
 	}
 	add_loan(lane, class, slot);
 	look_ahead(pool, lane, class);
@@ -137,14 +167,14 @@ static int lend_one(struct poolmem *pool, struct pm_lane *lane, const struct poo
 }
 
 int pm_lend(struct pm_cache *cache, struct pm_lane *lane, const struct poolmem_message *m,
-	    size_t count, int flags, size_t *done)
+	    size_t count, struct pm_wait wait, size_t *done)
 {
 	struct poolmem *pool = cache->pool;
-	int ret = flags & POOLMEM_KEEP ? USE_IOCTL : SENT;
 	size_t sent = 0;
+	int ret = SENT;
 
 	while (ret == SENT && sent < count) {
-		ret = lend_one(pool, lane, &m[sent], flags);
+		ret = lend_one(pool, lane, &m[sent], wait);
 		sent += ret == SENT;
 	}
 	if (unlikely(ret == USE_IOCTL))

@@ -11,7 +11,7 @@
  * errno, or 1 if it has left the lane and the rest must go by ioctl.
  */
 int pm_lend(struct pm_cache *cache, struct pm_lane *lane, const struct poolmem_message *m,
-	    size_t count, int flags, size_t *done);
+	    size_t count, struct pm_wait wait, size_t *done);
 
 /* Allocates a buffer that has come back on one of the thread's lanes, or returns NULL. */
 void *pm_lend_collect(struct pm_cache *cache, unsigned int class);

@@ -79,3 +79,26 @@ size_t pm_held_size(struct poolmem *pool, const void *buffer)
 	errno = EINVAL;
 	return 0;
 }
+
+void *poolmem_buffer_of(struct poolmem *pool, const void *address)
+{
+	struct poolmem_ioc_buffer request = { .offset = pm_offset(pool, address) };
+
+	if (pm_ioctl(pool->fd, LOCATE, &request))
+		return NULL;
+	return poolmem_usable_size(pool,
+				   pool->base + request.offset) ? pool->base + request.offset :
+									 NULL;
+}
+
+int poolmem_is_sole(struct poolmem *pool, const void *buffer)
+{
+	struct poolmem_ioc_buffer request = { .offset = pm_offset(pool, buffer) };
+	unsigned int state = pm_states_get(pool, request.offset);
+
+	if (pm_is_exclusive(state))
+		return 1;
+	if (pm_is_borrowed(state))
+		state = pm_borrow_settle(pool, request.offset);
+	return state == PM_NOT_HELD ? pm_fail(EINVAL) : pm_ioctl(pool->fd, IS_SOLE, &request);
+}

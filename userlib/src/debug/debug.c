@@ -65,13 +65,13 @@ static int on_send(struct poolmem *pool, struct poolmem_ioc_transfer *request,
 	int sent, saved_errno;
 
 	for (int i = 0; i < count; i++)
-		lost[i] = pm_tracker_lose(pool, m[i].buffer);
+		lost[i] = m[i].buffer ? pm_tracker_lose(pool, m[i].buffer) : NULL;
 	sent = pm_ioctl(pool->fd, SEND, request);
 	saved_errno = errno;
 	for (int i = 0; i < count; i++) {
 		if (i < sent)
 			free(lost[i]);
-		else
+		else if (m[i].buffer)
 			pm_tracker_regain(pool, m[i].buffer, lost[i]);
 	}
 	errno = saved_errno;

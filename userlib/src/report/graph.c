@@ -157,7 +157,7 @@ static bool resolve(struct builder *builder, const struct poolmem_reference_reco
 	return edge->from != POOLMEM_NO_NODE && edge->to != POOLMEM_NO_NODE;
 }
 
-/* For each node, the holder that has lent it and so does not count as holding it. */
+/* For each node, the holder that has lent it and so has one reference that does not count. */
 static uint32_t *find_lenders(struct builder *builder)
 {
 	const size_t size = (builder->graph->count + 1UL) * sizeof(uint32_t);
@@ -191,10 +191,14 @@ static int add_edges(struct builder *builder)
 		free(edges);
 		return -1;
 	}
-	for (uint32_t i = 0; i < builder->references->count; i++)
-		if (resolve(builder, pm_record_at(builder->references, i), &edges[count]) &&
-		    lenders[edges[count].to] != edges[count].from)
+	for (uint32_t i = 0; i < builder->references->count; i++) {
+		if (!resolve(builder, pm_record_at(builder->references, i), &edges[count]))
+			continue;
+		if (lenders[edges[count].to] == edges[count].from)
+			lenders[edges[count].to] = POOLMEM_NO_NODE;
+		else
 			graph->nodes[edges[count++].from].first_edge++;
+	}
 	for (uint32_t i = 0; i < graph->count; i++)
 		graph->nodes[i + 1].first_edge += graph->nodes[i].first_edge;
 	while (count--)
