@@ -128,9 +128,9 @@ static bool task_may_have_io(const struct poolmem_process *process, const struct
 		return !mm || mm == process->mm;
 
 	references = refcount_read(&task->usage) - (task == process->threads->task);
-	/* A zombie has a reference to itself, which it drops some time after rcu_users is 0. */
+	/* A zombie has a reference to itself, which it drops some time after it is reaped. */
 	smp_rmb();
-	return references > !!refcount_read(&task->rcu_users);
+	return references > (READ_ONCE(task->exit_state) == EXIT_ZOMBIE);
 }
 
 static bool threads_may_have_io(const struct poolmem_process *process)
