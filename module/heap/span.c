@@ -241,12 +241,17 @@ int poolmem_span_resize(struct poolmem_span *span, const struct poolmem_shape *s
 	struct poolmem_arena *arena = span->arena;
 	struct poolmem_heap_observer *observer = arena->heap->observer;
 	const u64 old_end = pages_of(span).end;
-	u64 end;
+	const u64 end = span->offset + (u64)shape->pages * POOLMEM_PAGE_SIZE;
 	int err;
 
 	lockdep_assert_held(&arena->lock);
 
-	err = class_of(span)->slots == 1 ? move_end(span, shape) : -ERANGE;
+	if (class_of(span)->slots > 1)
+		return -ERANGE;
+	/* While the regions are still this arena's. It does no harm if the rest fails. */
+	if (end < old_end)
+		observer->pages_freed(observer, (struct poolmem_range){ end, old_end });
+	err = move_end(span, shape);
 	if (err)
 		return err;
 
@@ -261,11 +266,8 @@ int poolmem_span_resize(struct poolmem_span *span, const struct poolmem_shape *s
 	span->size = shape->size;
 	span->pages = shape->pages;
 
-	end = pages_of(span).end;
 	if (end > old_end)
 		observer->pages_taken(observer, (struct poolmem_range){ old_end, end }, tag);
-	else if (end < old_end)
-		observer->pages_freed(observer, (struct poolmem_range){ end, old_end });
 	return 0;
 }
 
