@@ -32,7 +32,7 @@ struct trial {
 	struct poolmem_batch batch;
 	struct shortage shortage;
 	struct poolmem_vector channels;	/* pointers to the lossy ones, all locked */
-	struct poolmem_vector pending;	/* pointers to buffers that lose a reference */
+	struct poolmem_vector pending;	/* lists of links whose children lose a reference */
 	struct xarray lost;		/* by buffer: how many references it has lost */
 };
 
@@ -109,14 +109,13 @@ static int try_put(struct trial *trial, const struct poolmem_buffer *buffer)
 	const unsigned long lost = xa_to_value(xa_load(&trial->lost, index_of(buffer))) + 1;
 	const int err = xa_err(xa_store(&trial->lost, index_of(buffer), xa_mk_value(lost),
 					poolmem_room_gfp()));
-	const struct poolmem_link *link;
 
 	if (err || !would_be_freed(trial, buffer))
 		return err;
 
 	credit(trial, buffer->account, poolmem_buffer_size(buffer));
-	for (link = buffer->links; link && push(&trial->pending, link->child); link = link->next)
-		cond_resched();
+	if (buffer->links)
+		push(&trial->pending, buffer->links);
 	return trial->pending.err;
 }
 
@@ -126,8 +125,13 @@ static int try_drop(struct trial *trial, struct poolmem_channel *channel)
 							       channel->examined++)->buffer;
 	int err = buffer ? try_put(trial, buffer) : 0;
 
-	while (!err && trial->pending.length)
-		err = try_put(trial, pop(&trial->pending));
+	while (!err && trial->pending.length) {
+		const struct poolmem_link *link = pop(&trial->pending);
+
+		if (link->next)
+			push(&trial->pending, link->next);
+		err = try_put(trial, link->child);
+	}
 	return err;
 }
 

@@ -137,6 +137,12 @@ struct poolmem_share *poolmem_share_create(size_t length, size_t head, void **me
 	return share;
 }
 
+struct poolmem_share *poolmem_share_get(struct poolmem_share *share)
+{
+	get_file(share->file);
+	return share;
+}
+
 void poolmem_share_put(struct poolmem_share *share)
 {
 	fput(share->file);

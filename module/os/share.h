@@ -9,6 +9,7 @@ struct poolmem_share;
 
 /* Only the first @head bytes are at *@memory. The rest gets its pages as they are reached. */
 struct poolmem_share *poolmem_share_create(size_t length, size_t head, void **memory);
+struct poolmem_share *poolmem_share_get(struct poolmem_share *share);
 void poolmem_share_put(struct poolmem_share *share);
 
 /* The address of @offset, which is good to the end of its page; NULL if there is no memory. */

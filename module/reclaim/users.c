@@ -98,7 +98,7 @@ static unsigned long await_user(struct poolmem_users *users, struct poolmem_user
 		cond_resched();
 	}
 	id = ++users->last_id;
-	WARN_ON_ONCE(xa_insert(&users->awaited, id, user, GFP_KERNEL | __GFP_NOFAIL));
+	WARN_ON_ONCE(xa_insert(&users->awaited, id, user, GFP_KERNEL | __GFP_HIGH | __GFP_NOFAIL));
 	return id;
 }
 

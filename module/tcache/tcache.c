@@ -212,29 +212,33 @@ static int insert(struct poolmem_tcache_set *set, struct poolmem_tcache *cache, 
 	ret = xa_insert(&set->caches, id, cache, poolmem_room_gfp());
 	if (ret)
 		return ret == -EBUSY ? -EEXIST : ret;
-
-	ret = poolmem_share_install(cache->share);
-	if (ret < 0)
-		xa_erase(&set->caches, id);
-	else
-		set->count++;
-	return ret;
+	set->count++;
+	return 0;
 }
 
 int poolmem_tcache_create(struct poolmem_tcache_set *set, u32 id)
 {
 	struct poolmem_tcache *cache = make_cache(set);
-	int fd;
+	struct poolmem_share *share;
+	int ret;
 
 	if (IS_ERR(cache))
 		return PTR_ERR(cache);
 
+	/* A new descriptor may reclaim, so it comes after the lock, when @cache may be gone. */
+	share = poolmem_share_get(cache->share);
 	mutex_lock(&set->holder->lock);
-	fd = insert(set, cache, id);
+	ret = insert(set, cache, id);
 	mutex_unlock(&set->holder->lock);
-	if (fd < 0)
+	if (ret) {
 		free_cache(cache);
-	return fd;
+	} else {
+		ret = poolmem_share_install(share);
+		if (ret < 0)
+			ret = poolmem_tcache_destroy(set, id) ?: ret;
+	}
+	poolmem_share_put(share);
+	return ret;
 }
 
 static void remove_cache(struct poolmem_tcache_set *set, struct poolmem_tcache *cache, u32 id)

@@ -17,7 +17,8 @@ void *poolmem_meta_alloc(struct poolmem_meta *meta, size_t size)
 void *poolmem_meta_alloc_nofail(struct poolmem_meta *meta, size_t size)
 {
 	atomic64_add(kmalloc_size_roundup(size), &meta->bytes);
-	return kzalloc(size, GFP_KERNEL | __GFP_NOFAIL);
+	/* With __GFP_HIGH, reclaim does not wait for a trim that needs the caller's locks. */
+	return kzalloc(size, GFP_KERNEL | __GFP_HIGH | __GFP_NOFAIL);
 }
 
 void poolmem_meta_free(struct poolmem_meta *meta, void *memory, size_t size)

@@ -104,6 +104,7 @@ void shim_free(void *memory);
 #define GFP_KERNEL			0
 #define GFP_KERNEL_ACCOUNT		0
 #define __GFP_ZERO			1
+#define __GFP_HIGH			0
 #define __GFP_NOFAIL			0
 #define __GFP_NOWARN			0
 #define kvmalloc(size, gfp)		((void)(gfp), shim_alloc(size, false))

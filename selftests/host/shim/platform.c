@@ -251,6 +251,12 @@ void *poolmem_share_reach(struct poolmem_share *share, size_t offset)
 	return (char *)share->memory + offset;
 }
 
+struct poolmem_share *poolmem_share_get(struct poolmem_share *share)
+{
+	atomic_inc(&share->references);
+	return share;
+}
+
 void poolmem_share_put(struct poolmem_share *share)
 {
 	if (atomic64_add_return(-1, &share->references))
@@ -275,8 +281,7 @@ void *poolmem_windows_memory(const struct poolmem_windows *windows)
 
 struct poolmem_windows *poolmem_windows_get(struct poolmem_windows *windows)
 {
-	atomic64_add(1, &((struct poolmem_share *)windows)->references);
-	return windows;
+	return (struct poolmem_windows *)poolmem_share_get((struct poolmem_share *)windows);
 }
 
 void poolmem_windows_put(struct poolmem_windows *windows)
