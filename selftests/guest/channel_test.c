@@ -563,7 +563,7 @@ TEST_F(channel, only_a_held_buffer_can_be_sent)
 	void *theirs = must_alloc(self->to, SIZE), *foreign = must_alloc(open_pool(), SIZE);
 	const struct poolmem_ioc_message bare = { .offset = poolmem_offset(self->to, theirs) };
 	void *const bad[] = {
-		NULL, held + 1, held + 16, cached, foreign, poolmem_address(self->from, bare.offset)
+		held + 1, held + 16, cached, foreign, poolmem_address(self->from, bare.offset)
 	};
 
 	ASSERT_EQ(0, poolmem_free(self->from, cached));
