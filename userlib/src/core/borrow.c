@@ -175,19 +175,24 @@ bool pm_borrow_return(struct pm_cache *cache, uintptr_t offset, unsigned int sta
 	return true;
 }
 
+/* A loan that the sender denies stays one, unless the handle has got the buffer another way. */
 static unsigned int settle(struct poolmem *pool, uintptr_t offset, unsigned int state)
 {
+	struct poolmem_ioc_buffer request = { .offset = offset };
 	int slot;
 	const struct pm_lane *lane = find_loan(pool, offset, state, &slot);
 	const uint32_t number = lane ? lane->received->taken[slot] : 0;
 
-	state = !lane || became_reference(pool, lane, slot, number) ? PM_HELD_ONCE : PM_NOT_HELD;
-	store_relaxed(pm_state(pool, offset), state);
+	if (lane && !became_reference(pool, lane, slot, number) &&
+	    pm_ioctl(pool->fd, RETAIN, &request))
+		return state;
+
+	store_relaxed(pm_state(pool, offset), PM_HELD_ONCE);
 	if (lane) {
 		store_release(&lane->received->returned[slot], number);
 		pm_lanes_free_finished(pool, false);
 	}
-	return state;
+	return PM_HELD_ONCE;
 }
 
 /* Under the lock, since several threads may retain the same buffer at once. */

@@ -18,7 +18,7 @@ ssize_t pm_borrow(struct pm_cache *cache, struct pm_lane *lane, struct poolmem_m
 /* Frees it. Returns false if a seal has made it an ordinary reference, which is still to drop. */
 bool pm_borrow_return(struct pm_cache *cache, uintptr_t offset, unsigned int state);
 
-/* Seals its lane, and makes it an ordinary reference. Returns its new state. */
+/* Seals its lane, and makes it an ordinary reference if it can. Returns its new state. */
 unsigned int pm_borrow_settle(struct poolmem *pool, uintptr_t offset);
 
 /* 0 if the kernel has to be asked. */

@@ -101,8 +101,9 @@ static inline unsigned int update(struct poolmem *pool, uintptr_t offset,
 static inline unsigned int settle_and_update(struct poolmem *pool, uintptr_t offset,
 					     uint8_t (*next)(uint8_t))
 {
-	if (unlikely(pm_is_borrowed(pm_states_get(pool, offset))))
-		pm_borrow_settle(pool, offset);
+	if (unlikely(pm_is_borrowed(pm_states_get(pool, offset))) &&
+	    pm_is_borrowed(pm_borrow_settle(pool, offset)))
+		return PM_NOT_HELD;
 	return update(pool, offset, next);
 }
 
