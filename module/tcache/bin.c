@@ -63,8 +63,13 @@ static unsigned int make_buffers(struct poolmem_batch *batch, struct poolmem_tca
 static unsigned int fetch(struct poolmem_batch *batch, struct poolmem_tcache *cache,
 			  const struct poolmem_shape *shape, u64 *offsets, unsigned int count)
 {
+	struct poolmem_shape in_place = *shape;
+
+	/* The pool grows only for the buffer that was asked for, never to stock a cache. */
+	in_place.must_not_grow = true;
 	count = poolmem_depot_take(cache->set, shape->class, offsets, count) ?:
-		make_buffers(batch, cache, shape, offsets, count);
+		make_buffers(batch, cache, &in_place, offsets, count) ?:
+		make_buffers(batch, cache, shape, offsets, 1);
 	cache->allowance.taken += count * shape->size;
 	trace_poolmem_refill(batch->refs->pool_id, cache->set->holder->id, shape->size, count);
 	return count;

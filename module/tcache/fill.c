@@ -52,7 +52,7 @@ static void flush_before_growth(struct poolmem_batch *batch, struct poolmem_tcac
 	const u64 cached = poolmem_stacks_cached_bytes(cache);
 
 	/* A thread that misses often would only fill its stacks again at once. */
-	if (cached <= cache->allowance.earned)
+	if (max_t(u64, cached, POOLMEM_CHUNK_SIZE) <= cache->allowance.earned)
 		return;
 
 	flush_others(batch, cache, spared, LARGE_SIZE);
@@ -78,7 +78,7 @@ static struct poolmem_buffer *take_one(struct poolmem_batch *batch, struct poolm
 
 	in_place.must_not_grow = true;
 	buffer = poolmem_hold_new(batch, set->holder, set->account, home, &in_place);
-	if (likely(buffer != ERR_PTR(-EAGAIN)))
+	if (likely(buffer != ERR_PTR(-EAGAIN)) || shape->must_not_grow)
 		return buffer;
 
 	poolmem_depot_shrink(batch, set, POOLMEM_CHUNK_SIZE);
