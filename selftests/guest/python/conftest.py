@@ -36,6 +36,10 @@ def pytest_runtest_logreport(report):
     print("not ok" if report.failed else "ok", len(results), report.nodeid + note, flush=True)
 
 
+def pytest_report_teststatus(report):
+    return report.outcome, "", ""  # no dots among the TAP
+
+
 def pytest_sessionfinish():
     print(f"1..{len(results)}")
 

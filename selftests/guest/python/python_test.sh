@@ -3,5 +3,5 @@
 # python_test.sh [PYTEST-ARGUMENT...]: runs the Python package's tests, and prints TAP.
 cd "$BUILD/python/tests" || exit
 export PYTHONPATH=$BUILD/python PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
-exec "${PYTHON:-/usr/bin/python3}" -m pytest -p no:cacheprovider -p no:terminal --capture=no \
+exec "${PYTHON:-/usr/bin/python3}" -m pytest -p no:cacheprovider --capture=no -qq --no-summary \
 	--rootdir=. --confcutdir=. "$@"

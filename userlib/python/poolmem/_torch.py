@@ -32,11 +32,12 @@ def _rebuild(memory: Any, dtype: Any, shape: Any, strides: Any) -> Any:
 
 
 def _reduce(handle: Handle, spawning: bool, standard: Callable[[Any], Any], tensor: Any) -> Any:
-    is_plain = _is_plain(tensor)
-    if not (is_plain and find_shared(handle, tensor.data_ptr())):
+    if not (_is_plain(tensor) and find_shared(handle, tensor.data_ptr())):
         if spawning or _needs_torchs_reducer(tensor):
             return standard(tensor)
-        if not is_plain:
+        if not tensor.requires_grad:
+            tensor = tensor.resolve_conj().resolve_neg()  # older picklers would lose these flags
+        if not _is_plain(tensor):
             return tensor.__reduce_ex__(5)
         if _span(tensor) > tensor.numel():
             tensor = tensor.contiguous()
