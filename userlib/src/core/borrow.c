@@ -34,6 +34,7 @@ static void expect_next(const struct poolmem *pool, struct pm_lane *lane, unsign
 	lane->expected = is_in_turn ? pool->base + POOLMEM_LANE_OFFSET(bound) : NULL;
 	lane->next_slot[lane->last_slot] = slot;
 	lane->last_slot = slot;
+	lane->highest_slot = MAX(lane->highest_slot, slot);
 }
 
 /* Returns whether the step counts. */

@@ -37,7 +37,7 @@ struct pm_lane {
 	/* For a receiver. */
 	const struct poolmem_lane_seat *seat;
 	const char *expected;		/* the buffer that will probably come next, or NULL */
-	uint16_t last_slot;
+	uint16_t last_slot, highest_slot, prefetched;
 	uint8_t number;			/* its index in the handle's table */
 	bool is_left;			/* by its thread, so it only waits for its loans to end */
 
@@ -87,11 +87,18 @@ static inline int pm_lane_find_slot(const struct pm_lane *lane, uint64_t offset)
 	}
 }
 
-/* Call it with each look at an empty lane: the message's first bytes then arrive with its stamp. */
-static inline void pm_lane_prefetch(const struct pm_lane *lane)
+/*
+ * A receiver calls it with each look at an empty lane. The next message's first bytes then
+ * arrive with its stamp, and its return need not wait for a line that the sender has read.
+ */
+static inline void pm_lane_prefetch(struct pm_lane *lane)
 {
+	const unsigned int next = lane->prefetched + 64 / sizeof(*lane->received->returned);
+
 	if (lane->expected)
 		__builtin_prefetch(lane->expected);
+	lane->prefetched = next <= lane->highest_slot ? next : 0;
+	prefetch_to_write((char *)&lane->received->returned[lane->prefetched]);
 }
 
 /* Takes up the kernel's offer if it can. All from here on keep errno, unless they fail. */

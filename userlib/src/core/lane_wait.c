@@ -7,7 +7,7 @@
 #define SENDER_PAUSES		32
 
 struct watch {
-	const struct pm_lane *lane;
+	struct pm_lane *lane;
 	const uint32_t *word;
 	uint32_t seen;
 };
@@ -16,7 +16,8 @@ static inline int has_changed(void *context)
 {
 	const struct watch *watch = context;
 
-	pm_lane_prefetch(watch->lane);
+	if (!watch->lane->sends)
+		pm_lane_prefetch(watch->lane);
 	return load_relaxed(watch->word) != watch->seen ||
 	       (pm_lane_flags(watch->lane) & POOLMEM_LANE_SEALING);
 }
