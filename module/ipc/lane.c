@@ -15,9 +15,10 @@ static void assign_flags(struct poolmem_lane *lane, u32 flags, bool set)
 
 	lockdep_assert_held(&lane->channel->poll_lock);
 
-	/* Pairs with the sides' acquire: the backlogs come before LIVE, and verdicts before SEALED. */
-	if (new != old)
-		smp_store_release(&lane->control->flags, new);
+	if (new == old)
+		return;
+	/* Pairs with the sides' acquire: backlogs come before LIVE, and verdicts before SEALED. */
+	smp_store_release(&lane->control->flags, new);
 }
 
 void poolmem_lane_set_flags(struct poolmem_lane *lane, u32 flags)

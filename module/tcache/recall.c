@@ -203,7 +203,7 @@ static void recall_for_shortage(struct work_struct *work)
 	poolmem_recall_starved(poolmem_work_owner(work, struct poolmem_tcaches, shortage_work));
 }
 
-void poolmem_recall_init(struct poolmem_tcaches *tcaches, poolmem_recall_fn *recall_others)
+void poolmem_recall_init(struct poolmem_tcaches *tcaches, poolmem_recall_t *recall_others)
 {
 	tcaches->recall_others = recall_others;
 	poolmem_work_init(&tcaches->shortage_work, recall_for_shortage);

@@ -4,7 +4,7 @@
 
 #include "tcache/tcache.h"
 
-void poolmem_recall_init(struct poolmem_tcaches *tcaches, poolmem_recall_fn *recall_others);
+void poolmem_recall_init(struct poolmem_tcaches *tcaches, poolmem_recall_t *recall_others);
 
 /* Takes back what could serve the pool's waiters, and has it kept out of the caches. */
 void poolmem_recall_starved(struct poolmem_tcaches *tcaches);

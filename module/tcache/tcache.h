@@ -15,13 +15,13 @@ enum poolmem_recall_reason {
 };
 
 /* Takes back the free buffers that higher layers keep. Returns whether they may have more. */
-typedef bool poolmem_recall_fn(struct poolmem_tcaches *tcaches, enum poolmem_recall_reason reason);
+typedef bool poolmem_recall_t(struct poolmem_tcaches *tcaches, enum poolmem_recall_reason reason);
 
 /* What all of a pool's tcaches have in common. */
 struct poolmem_tcaches {
 	struct poolmem_refs *refs;
 	struct list_head sets;		/* under the holders' lock */
-	poolmem_recall_fn *recall_others;
+	poolmem_recall_t *recall_others;
 	struct poolmem_work shortage_work;
 	atomic64_t recalls;
 	unsigned int area_length;
