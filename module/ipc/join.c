@@ -14,16 +14,25 @@ static void set_party(struct poolmem_lane_party *party, struct poolmem_holder *c
 	*party = (struct poolmem_lane_party){ client, end, get_pid(task_tgid(current)) };
 }
 
+/* A receiver that could go from one disputed lane to the next would pin ever more. */
+static bool has_dispute(struct poolmem_channels *channels, const struct poolmem_holder *client)
+{
+	struct poolmem_lane *lane;
+	unsigned long id;
+
+	poolmem_for_each_lane(channels, id, lane)
+		if (!lane->channel && poolmem_lane_seats(lane, client))
+			return true;
+	return false;
+}
+
 static bool may_sit(const struct poolmem_lane *lane, struct poolmem_holder *client)
 {
-	const struct poolmem_seat *seat;
 	bool has_room;
 
 	/* A client can borrow a buffer only once at a time. */
-	if (lane)
-		poolmem_for_each_seat(lane, seat)
-			if (seat->receiver.client == client)
-				return false;
+	if (lane && poolmem_lane_seats(lane, client))
+		return false;
 
 	/* Loans do not count as references until the seal, which cannot refuse them. */
 	mutex_lock(&client->lock);
@@ -41,6 +50,7 @@ static int join_as_receiver(struct poolmem_holder *client, struct poolmem_end *e
 	struct poolmem_seat *seat;
 
 	if (queue->seat || !may_sit(lane, client) || !poolmem_offer_suits(source) ||
+	    has_dispute(source->channels, client) ||
 	    (!lane && (!windows || seats != source->queue_count)))
 		return -ESTALE;
 	lane = lane ?: poolmem_lane_create(source, windows);
@@ -49,6 +59,8 @@ static int join_as_receiver(struct poolmem_holder *client, struct poolmem_end *e
 
 	seat = &lane->seats[lane->seated++];
 	set_party(&seat->receiver, client, end);
+	while (lane->seats[seat->first_of_process].receiver.process != seat->receiver.process)
+		seat->first_of_process++;
 	seat->queue = queue;
 	seat->shared->channel_flags = queue->flags;
 	seat->shared->depth = queue->depth;

@@ -64,29 +64,38 @@ static bool has_message(const struct poolmem_lane *lane, const struct poolmem_ch
 	       poolmem_lane_has_message(lane, READ_ONCE(queue->seat->received->head) + 1);
 }
 
-static void fence_for(const struct poolmem_lane_party *party, const u32 *is_unfenced)
+static bool has_no_fence(const u32 *is_unfenced)
 {
-	/* Pairs with the release by which it takes up its own fences again. */
-	if (smp_load_acquire(is_unfenced))
-		poolmem_barrier(party->process);
+	/* Pairs with the release by which a side takes up its own fences again. */
+	return smp_load_acquire(is_unfenced);
+}
+
+/* Each process once, since this cannot sleep. */
+static void fence_for_receivers(const struct poolmem_lane *lane)
+{
+	DECLARE_BITMAP(needed, POOLMEM_LANE_SEATS) = {};
+	const struct poolmem_seat *seat;
+	unsigned int i;
+
+	poolmem_for_each_seat(lane, seat)
+		if (has_no_fence(&seat->received->is_unfenced))
+			__set_bit(seat->first_of_process, needed);
+	for_each_set_bit(i, needed, POOLMEM_LANE_SEATS)
+		poolmem_barrier(lane->seats[i].receiver.process);
 }
 
 static void ask_for_wake(struct poolmem_lane *lane, bool sends)
 {
-	const struct poolmem_seat *seat;
-
 	if (lane->control->flags & wake_flag(sends))
 		return;
 
 	assign_flags(lane, wake_flag(sends), true);
 	/* The other side's fence sees the flag, or we see its progress or that it has no fence. */
 	smp_mb();
-	if (!sends) {
-		fence_for(&lane->sender, &lane->sent->is_unfenced);
-		return;
-	}
-	poolmem_for_each_seat(lane, seat)
-		fence_for(&seat->receiver, &seat->received->is_unfenced);
+	if (sends)
+		fence_for_receivers(lane);
+	else if (has_no_fence(&lane->sent->is_unfenced))
+		poolmem_barrier(lane->sender.process);
 }
 
 /* Returns whether the lane is live, and then sets *@is_ready. */

@@ -26,6 +26,7 @@ struct poolmem_lane_party {
 struct poolmem_seat {
 	struct poolmem_lane_party receiver;
 	struct poolmem_channel *queue;		/* until the seal */
+	u16 first_of_process;			/* the seat that stands for its process */
 	struct poolmem_lane_seat *shared;
 	const struct poolmem_lane_receiver *received;	/* not to be trusted */
 
@@ -61,6 +62,17 @@ struct poolmem_lane {
 
 #define poolmem_for_each_seat(lane, seat) \
 	for ((seat) = (lane)->seats; (seat) < (lane)->seats + (lane)->seated; (seat)++)
+
+static inline bool poolmem_lane_seats(const struct poolmem_lane *lane,
+				      const struct poolmem_holder *client)
+{
+	const struct poolmem_seat *seat;
+
+	poolmem_for_each_seat(lane, seat)
+		if (seat->receiver.client == client)
+			return true;
+	return false;
+}
 
 #define poolmem_for_each_lane(channels, id, lane) xa_for_each(&(channels)->lanes, id, lane)
 

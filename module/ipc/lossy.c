@@ -185,7 +185,8 @@ static void drop_examined(struct trial *trial)
 			poolmem_queue_drop(&trial->batch, *channel);
 			poolmem_batch_step(&trial->batch);
 		}
-		poolmem_side_wake(&(*channel)->source->senders);
+		/* The next message may fit within a receiver's bound. */
+		poolmem_side_wake(&(*channel)->receivers);
 	}
 }
 

@@ -62,6 +62,8 @@ void poolmem_queue_drop(struct poolmem_batch *batch, struct poolmem_channel *que
 {
 	poolmem_queue_pop(batch, queue);
 	WRITE_ONCE(queue->dropped, queue->dropped + 1);
+	/* A sender may be draining. */
+	poolmem_side_wake(&queue->source->senders);
 }
 
 static u64 least_held(const struct poolmem_channel *queue)

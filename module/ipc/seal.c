@@ -21,14 +21,13 @@
 
 static void interrupt_sides(const struct poolmem_lane *lane)
 {
-	struct pid *done = lane->sender.process;
 	const struct poolmem_seat *seat;
 
-	poolmem_barrier(done);
+	poolmem_barrier(lane->sender.process);
 	poolmem_for_each_seat(lane, seat) {
-		if (seat->receiver.process != done)
+		if (seat == &lane->seats[seat->first_of_process] &&
+		    seat->receiver.process != lane->sender.process)
 			poolmem_barrier(seat->receiver.process);
-		done = seat->receiver.process;
 		cond_resched();
 	}
 }
@@ -108,12 +107,7 @@ void poolmem_seal_end(struct poolmem_end *end, const struct pid *process)
 
 static bool is_party(const struct poolmem_lane *lane, const struct poolmem_holder *client)
 {
-	const struct poolmem_seat *seat;
-
-	poolmem_for_each_seat(lane, seat)
-		if (seat->receiver.client == client)
-			return true;
-	return lane->sender.client == client;
+	return lane->sender.client == client || poolmem_lane_seats(lane, client);
 }
 
 void poolmem_seal_one(struct poolmem_channels *channels, const struct poolmem_holder *client,

@@ -439,14 +439,16 @@ static void op_audit(void)
 	struct poolmem_ioc_stats stats = { .size = sizeof(stats) };
 	const uint64_t live = model_live_bytes(&model, NO_NODE);
 	size_t length, i;
+	bool failed;
 	int result;
 
 	if (fault)
 		give_up(__FILE__, __LINE__, fault);
 	require(!ioctl(host, POOLMEM_IOC_STATS, &stats) && stats.totals.used_bytes == live);
 	require(stats.totals.links == model.link_count);
-	if (shakily(result, (nodes = pm_fetch_report(host, &own, BIT(POOLMEM_RECORD_NODE),
-						     &length)) ? 0 : -1))
+	failed = shakily(result, (nodes = pm_fetch_report(host, &own, BIT(POOLMEM_RECORD_NODE),
+							  &length)) ? 0 : -1);
+	if (failed)
 		return;
 	require(!result);
 	for (i = 0; i < length / sizeof(*nodes); i++)

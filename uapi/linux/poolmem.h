@@ -681,7 +681,8 @@ struct poolmem_ioc_connection {
  *		store_release(lent[slot], 0)
  *
  * Send only while, for each seat, the messages after head and the backlog are fewer
- * than the depth. Collect no buffer of the last messages that make up the history.
+ * than the depth, and not if SEALING is set after the heads have been read. Collect
+ * no buffer of the last messages that make up the history.
  * Take only once LIVE is set and the seat's backlog is 0; until then, call RECV.
  *
  * After each step: a compiler barrier, and load the flags. If SEALING is set, call

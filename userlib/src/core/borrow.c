@@ -4,7 +4,7 @@
 #include "borrow.h"
 #include "states.h"
 
-enum { TAKEN, EMPTY, BROKEN };
+enum { TAKEN, NOTHING, BROKEN };
 
 static const struct poolmem_lane_message *next_entry(const struct pm_lane *lane)
 {
@@ -47,6 +47,22 @@ static inline bool advance(const struct poolmem *pool, struct pm_lane *lane)
 	return lane->position <= lane->seat->final_head;
 }
 
+/* A broadcast buffer may have come another way too, after a seal made this loan a reference. */
+static inline void note_loan(struct poolmem *pool, struct pm_lane *lane, unsigned int slot,
+			     uintptr_t offset)
+{
+	const uint8_t borrowed = PM_BORROWED + lane->number;
+	uint8_t none = PM_NOT_HELD;
+
+	if (lane->control->seat_count == 1 && !lane->control->history) {
+		store_relaxed(pm_state(pool, offset), borrowed);
+	} else if (!__atomic_compare_exchange_n(pm_state(pool, offset), &none, borrowed, false,
+						__ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+		store_release(&lane->received->returned[slot], lane->position);
+		pm_states_gain(pool, offset);
+	}
+}
+
 static int take_one(struct poolmem *pool, struct pm_lane *lane, uint32_t stamp,
 		    struct poolmem_message *m)
 {
@@ -59,7 +75,7 @@ static int take_one(struct poolmem *pool, struct pm_lane *lane, uint32_t stamp,
 
 	if (stamp >> 16 != (uint16_t)number) {
 		pm_lane_prefetch(lane);
-		return EMPTY;
+		return NOTHING;
 	}
 
 	bound = load_relaxed(&lane->control->slots[slot]);
@@ -80,7 +96,7 @@ static int take_one(struct poolmem *pool, struct pm_lane *lane, uint32_t stamp,
 		return BROKEN;
 	}
 
-	store_relaxed(pm_state(pool, POOLMEM_LANE_OFFSET(bound)), PM_BORROWED + lane->number);
+	note_loan(pool, lane, slot, POOLMEM_LANE_OFFSET(bound));
 	*m = (struct poolmem_message){ pool->base + POOLMEM_LANE_OFFSET(bound), length, tag };
 	expect_next(pool, lane, slot);
 	return TAKEN;
@@ -97,21 +113,18 @@ ssize_t pm_borrow(struct pm_cache *cache, struct pm_lane *lane, struct poolmem_m
 		const uint32_t lane_flags = pm_lane_flags(lane);
 		const uint32_t *word = &next_entry(lane)->stamp;
 		const uint32_t stamp = load_acquire(word);
+		const bool is_over = (lane_flags & POOLMEM_LANE_SEALING) ||
+				     lane->position == POOLMEM_LANE_LAST;
 
-		if (unlikely((lane_flags & POOLMEM_LANE_SEALING) ||
-			     lane->position == POOLMEM_LANE_LAST))
-			ret = BROKEN;
-		else if (unlikely(!(lane_flags & POOLMEM_LANE_LIVE) ||
-				  load_relaxed(&lane->seat->backlog)))
-			return 0;
-		else
-			ret = take_one(pool, lane, stamp, &m[done]);
-
-		if (ret == EMPTY && done)
+		if (unlikely(!is_over && (!(lane_flags & POOLMEM_LANE_LIVE) ||
+					  load_relaxed(&lane->seat->backlog))))
+			return (ssize_t)done;
+		ret = unlikely(is_over) ? BROKEN : take_one(pool, lane, stamp, &m[done]);
+		if (ret == NOTHING && done)
 			break;
-		if (ret == EMPTY && !wait.is_allowed)
+		if (ret == NOTHING && !wait.is_allowed)
 			return pm_fail(EAGAIN);
-		if (ret == EMPTY && pm_lane_wait(pool, lane, word, stamp, wait))
+		if (ret == NOTHING && pm_lane_wait(pool, lane, word, stamp, wait))
 			return -1;
 		done += ret == TAKEN;
 	} while (ret != BROKEN && done < count);

@@ -46,10 +46,13 @@ static const uint32_t *measure_room(struct pm_lane *lane, uint32_t *seen)
 /* The sender reads the heads only when the room that it knew of is used up. */
 static int wait_for_room(const struct poolmem *pool, struct pm_lane *lane, struct pm_wait wait)
 {
-	while (!(pm_lane_flags(lane) & POOLMEM_LANE_SEALING)) {
+	for (;;) {
 		uint32_t seen;
 		const uint32_t *head = measure_room(lane, &seen);
 
+		/* A take that the seal has not counted makes no room. */
+		if (pm_lane_flags(lane) & POOLMEM_LANE_SEALING)
+			return USE_IOCTL;
 		/* Only the kernel can queue more than the ring has room for, or drop a message. */
 		if (!head)
 			return lane->position == lane->limit ? USE_IOCTL : SENT;
@@ -61,7 +64,6 @@ static int wait_for_room(const struct poolmem *pool, struct pm_lane *lane, struc
 		if (pm_lane_wait(pool, lane, head, seen, wait))
 			return FAILED;
 	}
-	return USE_IOCTL;
 }
 
 static int bind_buffer(const struct poolmem *pool, const struct pm_lane *lane, uint64_t offset)

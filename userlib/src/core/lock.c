@@ -15,7 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#if __has_include(<sys/single_threaded.h>)
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 32
 #include <sys/single_threaded.h>
 #else
 #define __libc_single_threaded	false

@@ -72,7 +72,8 @@ static int take(const struct search *search, size_t index)
 		return errno == EAGAIN ? 0 : -1;
 	if (received && !connection->is_owed) {
 		connection->is_owed = true;
-		request->caller = (uint64_t)++connection->taken << 32 | index;
+		connection->taken++;
+		request->caller = (uint64_t)connection->taken << 32 | index;
 		return 1;
 	}
 
