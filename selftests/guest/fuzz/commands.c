@@ -180,6 +180,8 @@ static struct poolmem_ioc_message *build_transfer(struct call *call, bool sends)
 	transfer->count = some_count();
 	transfer->channel = ends[below(ENDS / 2) * 2 + (sends ^ one_in(32))];
 	transfer->cache = some_cache(call->client);
+	transfer->thread = one_in(16) ? below(3) : 1;
+	transfer->lane = !sends && one_in(2) ? lanes_id(false) : 0;
 	return point_to_scratch(call, &transfer->messages,
 				transfer->count * sizeof(struct poolmem_ioc_message));
 }
@@ -204,6 +206,23 @@ static void build_drain(struct call *call)
 {
 	call->arg->drain.channel = ends[below(ENDS)];
 	call->arg->drain.timeout_ms = some_timeout();
+}
+
+static void build_lane_as(struct call *call, bool sends)
+{
+	call->arg->lane.channel = ends[below(ENDS / 2) * 2 + (sends ^ one_in(32))];
+	call->arg->lane.lane = one_in(16) ? lanes_id(!sends) + below(3) : lanes_id(sends);
+}
+
+static void build_lane(struct call *call)
+{
+	build_lane_as(call, one_in(2));
+}
+
+static void build_bind(struct call *call)
+{
+	build_lane_as(call, true);
+	call->arg->lane.offset = some_offset(call->client);
 }
 
 static void build_cache(struct call *call)
@@ -307,6 +326,16 @@ static void learn_recv(struct call *call)
 		remember(call->client, messages[i].offset);
 }
 
+static void learn_lane(struct call *call)
+{
+	lanes_adopt(&call->arg->lane, call->result);
+}
+
+static void learn_slot(struct call *call)
+{
+	lanes_note_slot(call->result);
+}
+
 static void learn_cache(struct call *call)
 {
 	caches_adopt(call->client, call->arg->cache.cache, call->result);
@@ -377,6 +406,11 @@ static const struct command {
 	COMMAND(DRAIN, drain, 8, build_drain, NULL, EBADF, EXDEV, EAGAIN, EPIPE, ETIMEDOUT),
 	COMMAND(RESIZE, resize, 40, build_resize, NULL, EBUSY, ERANGE),
 	COMMAND(ACCEPT, plain, 4, NULL, learn_accepted, EISCONN, EMFILE),
+	COMMAND(LANE_JOIN, lane, 30, build_lane, learn_lane, EBADF, EXDEV, ESTALE, EMFILE),
+	COMMAND(LANE_BIND, lane, 15, build_bind, learn_slot, EBADF, EXDEV, ESTALE),
+	COMMAND(LANE_WAIT, lane, 8, build_lane, NULL, EBADF, EXDEV, EAGAIN),
+	COMMAND(LANE_WAKE, lane, 8, build_lane, NULL, EBADF, EXDEV),
+	COMMAND(LANE_SEAL, lane, 8, build_lane, NULL, 0),
 };
 
 const char *command_name(unsigned int number)
@@ -415,6 +449,8 @@ static bool tame(union argument *arg, unsigned long command)
 		return arg->bytes.timeout_ms;
 	case POOLMEM_IOC_DRAIN:
 		return arg->drain.timeout_ms;
+	case POOLMEM_IOC_LANE_WAIT:
+		return true;
 	case POOLMEM_IOC_SEND:
 	case POOLMEM_IOC_RECV:
 		return !(arg->transfer.flags & POOLMEM_TRANSFER_DONTWAIT);

@@ -4,8 +4,9 @@
  *
  * The supervisor (main.c) plays rounds. In each, short-lived workers (worker.c)
  * make raw calls (commands.c, arguments.c) and scribble on their caches (caches.c)
- * until a timer kills them. Witnesses (witness.c) use the same pools through the
- * library, and check that no one else is given their buffers.
+ * and lanes (lanes.c) until a timer kills them. Witnesses (witness.c) use the same
+ * pools through the library, and check that no one else is given their buffers.
+ * Some workers have a witness on the other side of their lanes (duel.c).
  *
  * The seed fixes every thread's stream of choices, but not how threads interleave.
  */
@@ -30,6 +31,7 @@
 #define REMEMBERED	16	/* offsets, by client */
 #define CLAIMS		24	/* by pool */
 #define WITNESS_CHANNEL	"a"
+#define LANE_TAG	UINT64_MAX	/* of what a worker writes into a lane */
 
 /* The operations that are no ioctl follow those that are. */
 enum {
@@ -41,7 +43,10 @@ enum {
 	OP_SCRIBBLE,
 	OP_DEBUGFS,
 	OP_CHECK,
+	OP_LANE_SCRIBBLE,
+	OP_LANE_TAKE,
 	OP_LIBRARY,
+	OP_LIBRARY_RECEIVE,
 	OPERATIONS,
 };
 
@@ -92,6 +97,7 @@ union argument {
 	struct poolmem_ioc_channel channel;
 	struct poolmem_ioc_transfer transfer;
 	struct poolmem_ioc_drain drain;
+	struct poolmem_ioc_lane lane;
 	struct poolmem_ioc_resize resize;
 	struct poolmem_ioc_cache cache;
 	struct poolmem_ioc_stats stats;
@@ -107,6 +113,21 @@ struct call {
 	uint64_t tick;		/* from before the call */
 	unsigned int generation;	/* of the client, likewise */
 	int result;
+};
+
+struct held {
+	char *buffer;
+	size_t size;
+	uint64_t tag;
+};
+
+struct witness {
+	struct poolmem *pool;
+	uint64_t pool_id;
+	struct claim *claims, private_claims[CLAIMS];
+	struct held held[CLAIMS];
+	int sender, receiver;
+	bool is_talkative;
 };
 
 extern struct board *board;
@@ -160,7 +181,20 @@ const char *command_name(unsigned int number);
 unsigned int some_command(void);
 void command_run(struct client *client, unsigned int number);
 
+/* duel.c */
+_Noreturn void duel_run(void);
+
+/* lanes.c */
+void lanes_init(void);		/* also after a fork, since no lane's mapping is inherited */
+void lanes_adopt(const struct poolmem_ioc_lane *joined, int fd);
+uint32_t lanes_id(bool sends);
+void lanes_note_slot(uint32_t slot);
+void lanes_step(bool sends);
+void lanes_scribble(bool sends);
+
 /* witness.c */
+void witness_open(struct witness *witness, unsigned int pool, bool is_mortal);
+void witness_step(struct witness *witness);
 void witness_run(unsigned int pool, bool is_mortal) __attribute__((noreturn));
 void witness_check_unclaimed(uint64_t pool_id, uint64_t offset, uint64_t size, uint64_t tick);
 

@@ -82,7 +82,9 @@ static void choose_settings(void)
 	knob_set_number(MODULE_KNOB("idle_ms"), one_of(100, 1000, 3000, 3000));
 	knob_set_number(MODULE_KNOB("cache_mib"), one_of(0, 1, 32, 32));
 	knob_set_number(MODULE_KNOB("depot_mib"), one_of(0, 1, 1024));
-	if (one_in(4)) {
+	/* Even a short pass must have lanes, and few references rule them out. */
+	knob_set_number(MODULE_KNOB("lane_after"), rounds ? one_of(0, 1, 1, 1, 2, 32) : 1);
+	if (rounds && one_in(4)) {
 		knob_set_number(MODULE_KNOB("max_references"), 30 + below(200));
 		knob_set_number(MODULE_KNOB("max_links"), below(20));
 		knob_set_number(MODULE_KNOB("max_channels"), 2 + below(8));
@@ -238,6 +240,8 @@ static const char *operation_name(unsigned int operation)
 		[OP_OPEN] = "open", [OP_CLOSE] = "close", [OP_MMAP] = "mmap", [OP_FORK] = "fork",
 		[OP_POLL] = "poll", [OP_SCRIBBLE] = "cache write", [OP_DEBUGFS] = "debugfs",
 		[OP_CHECK] = "structure check", [OP_LIBRARY] = "witness allocation",
+		[OP_LANE_SCRIBBLE] = "lane write", [OP_LANE_TAKE] = "lane take",
+		[OP_LIBRARY_RECEIVE] = "witness lane take",
 	};
 
 	return others[operation] ?: command_name(operation);

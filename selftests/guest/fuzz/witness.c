@@ -5,19 +5,6 @@
 
 #define MARK_SIZE	64	/* at each end of a buffer */
 
-struct held {
-	char *buffer;
-	size_t size;
-	uint64_t tag;
-};
-
-struct witness {
-	struct poolmem *pool;
-	struct claim *claims;
-	struct held held[CLAIMS];
-	int sender, receiver;
-};
-
 /* The buffer was allocated after @tick, so it cannot overlap one that is held since before. */
 void witness_check_unclaimed(uint64_t pool_id, uint64_t offset, uint64_t size, uint64_t tick)
 {
@@ -34,7 +21,7 @@ void witness_check_unclaimed(uint64_t pool_id, uint64_t offset, uint64_t size, u
 	}
 }
 
-static bool take(struct witness *witness, uint64_t id, unsigned int slot)
+static bool take(struct witness *witness, unsigned int slot)
 {
 	const struct poolmem_alloc_options options = { .timeout_ms = one_in(8) };
 	const uint64_t tick = board->tick;
@@ -52,7 +39,7 @@ static bool take(struct witness *witness, uint64_t id, unsigned int slot)
 
 	claim->offset = poolmem_offset(witness->pool, held->buffer);
 	claim->size = held->size;
-	witness_check_unclaimed(id, claim->offset, claim->size, tick);
+	witness_check_unclaimed(witness->pool_id, claim->offset, claim->size, tick);
 	claim->since = ++board->tick;
 
 	held->tag = next_random(&random_state);
@@ -73,47 +60,64 @@ static void give_up_buffer(struct witness *witness, unsigned int slot)
 	require(!one_in(8) || poolmem_usable_size(witness->pool, held->buffer) >= held->size);
 
 	witness->claims[slot].since = 0;
-	if (!one_in(4) || poolmem_send(witness->pool, witness->sender, &message, 1, 0) != 1)
+	if (!one_in(witness->is_talkative ? 1 : 4) ||
+	    poolmem_send(witness->pool, witness->sender, &message, 1, 0) != 1)
 		require(!poolmem_free(witness->pool, held->buffer));
 	held->buffer = NULL;
 }
 
-/* What comes from a worker may hold anything. */
+/* What comes from a worker may hold anything, but is a live buffer that its length fits. */
 static void drain(struct witness *witness)
 {
 	struct poolmem_message messages[4];
-	ssize_t count = poolmem_recv(witness->pool, witness->receiver, messages, 4, 0);
+	const ssize_t count = poolmem_recv(witness->pool, witness->receiver, messages, 4, 0);
 
-	while (count > 0)
-		require(!poolmem_free(witness->pool, messages[--count].buffer));
+	for (ssize_t i = 0; i < count; i++) {
+		require(poolmem_usable_size(witness->pool, messages[i].buffer) >=
+			MAX(messages[i].length, 1));
+		require(!poolmem_free(witness->pool, messages[i].buffer));
+		tally(OP_LIBRARY_RECEIVE, messages[i].tag == LANE_TAG);
+	}
 }
 
 /* A mortal one is killed like a worker, so it cannot withdraw claims and keeps them private. */
-void witness_run(unsigned int pool, bool is_mortal)
+void witness_open(struct witness *witness, unsigned int pool, bool is_mortal)
 {
 	const struct poolmem_options options = { .flags = one_in(4) ? POOLMEM_NO_CACHE : 0 };
-	struct claim private_claims[CLAIMS] = {};
-	struct witness witness = {
+
+	*witness = (struct witness){
 		.pool = open_pool_at(board->paths[pool], &options),
-		.claims = is_mortal ? private_claims : board->claims[pool],
+		.pool_id = board->pool_ids[pool],
+		.claims = is_mortal ? witness->private_claims : board->claims[pool],
 	};
+}
+
+void witness_step(struct witness *witness)
+{
+	const unsigned int slot = below(CLAIMS);
+
+	if (witness->held[slot].buffer)
+		give_up_buffer(witness, slot);
+	else
+		tally(OP_LIBRARY, take(witness, slot));
+	if (one_in(witness->is_talkative ? 2 : 16))
+		drain(witness);
+}
+
+void witness_run(unsigned int pool, bool is_mortal)
+{
 	const unsigned int alloc = _IOC_NR(POOLMEM_IOC_ALLOC);
 	const uint64_t allocs_before = board->calls[alloc];
 	const uint64_t life = is_mortal ? 1 + below(200) : 0;
+	struct witness witness;
 
+	witness_open(&witness, pool, is_mortal);
 	witness.sender = poolmem_channel_open(witness.pool, WITNESS_CHANNEL, O_WRONLY | O_NONBLOCK,
 					      NULL);
 	witness.receiver = poolmem_channel_open(witness.pool, WITNESS_CHANNEL,
 						O_RDONLY | O_NONBLOCK, NULL);
 	for (uint64_t step = 1;; step++) {
-		const unsigned int slot = below(CLAIMS);
-
-		if (witness.held[slot].buffer)
-			give_up_buffer(&witness, slot);
-		else
-			tally(OP_LIBRARY, take(&witness, board->pool_ids[pool], slot));
-		if (one_in(16))
-			drain(&witness);
+		witness_step(&witness);
 		if (step == life)
 			die_soon();
 		/* It keeps pace with the workers, and so leaves them most of a slow machine. */

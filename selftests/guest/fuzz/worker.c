@@ -209,6 +209,7 @@ static void fork_worker(void)
 	is_forked = true;
 	life = 1 + below(MEAN_LIFE);
 	caches_after_fork();
+	lanes_init();
 	start_thread(0);
 	operate();
 }
@@ -285,6 +286,9 @@ static void operate_once(void)
 		for (unsigned int i = 1 + below(8); i; i--)
 			caches_scribble(client);
 		break;
+	case 220 ... 239:
+		(one_in(2) ? lanes_step : lanes_scribble)(one_in(2));
+		break;
 	default:
 		command_run(client, some_command());
 	}
@@ -332,6 +336,9 @@ void worker_run(void)
 	life = 1 + below(one_in(32) ? 8 * MEAN_LIFE : 3 * MEAN_LIFE / 2);
 	injects = board->can_inject && one_in(12);
 	start_thread(0);
+	lanes_init();
+	if (one_in(4))
+		duel_run();
 
 	/* Some die while they attach, or soon after. */
 	if (one_in(12))
