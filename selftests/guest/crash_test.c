@@ -4,7 +4,7 @@
 #include <kselftest_harness.h>
 
 #include "lib/bare_client.h"
-#include "lib/sharing.h"
+#include "lib/lanes.h"
 
 #define WORKERS	4	/* the even ones produce */
 #define HELD	4
@@ -16,17 +16,31 @@ FIXTURE(crash) {
 	int sender, receiver;
 };
 
+/* With lanes, the channel starts on one and soon gets another. The long tests are then shorter. */
+FIXTURE_VARIANT(crash) {
+	bool has_lanes;
+	unsigned int kills, restarts;
+};
+
+FIXTURE_VARIANT_ADD(crash, ioctls) { false, 2000, 1000 };
+FIXTURE_VARIANT_ADD(crash, lanes) { true, 200, 100 };
+
 FIXTURE_SETUP(crash)
 {
+	allow_lanes(variant->has_lanes);
 	make_place(&self->place);
 	self->pool = open_pool_at(self->place.path, &(struct poolmem_options){ .budget = 64 * MIB });
 	self->receiver = open_end(self->pool, "frames", O_RDONLY, .depth = 16,
 				  .flags = POOLMEM_PERSIST);
 	self->sender = open_end(self->pool, "frames", O_WRONLY);
+	if (variant->has_lanes)
+		start_lane_between(self->pool, self->sender, self->pool, self->receiver);
 }
 
 FIXTURE_TEARDOWN(crash)
 {
+	knobs_restore();
+	EXPECT_TRUE(!self->pool || lanes_were_as_allowed(self->pool, variant->has_lanes));
 	remove_place(&self->place);
 }
 
@@ -95,7 +109,7 @@ static void start_worker(FIXTURE_DATA(crash) * self, struct worker *workers, int
 }
 
 /* A producer and a consumer die in each round. One that found a fault has aborted instead. */
-TEST_F_TIMEOUT(crash, producers_and_consumers_killed_2000_times, 280)
+TEST_F_TIMEOUT(crash, producers_and_consumers_are_killed, 280)
 {
 	struct worker *workers = shared_memory(WORKERS * sizeof(*workers));
 	struct poolmem_message message;
@@ -103,7 +117,7 @@ TEST_F_TIMEOUT(crash, producers_and_consumers_killed_2000_times, 280)
 
 	for (int i = 0; i < WORKERS; i++)
 		start_worker(self, workers, i, next_random(&random));
-	for (unsigned int round = 0; round < scaled(2000) / 2; round++) {
+	for (unsigned int round = 0; round < scaled(variant->kills) / 2; round++) {
 		const int first = next_random(&random) % WORKERS, second = (first + 1) % WORKERS;
 
 		/* In every fourth round, they may still be starting up. */
@@ -130,7 +144,7 @@ TEST_F_TIMEOUT(crash, producers_and_consumers_killed_2000_times, 280)
 	EXPECT_TRUE(ends_up_empty(self->pool));
 	EXPECT_EQ(0, stats_of(self->pool).cached_bytes);
 	EXPECT_EQ(1, stats_of(self->pool).clients);
-	EXPECT_GT(stats_of(self->pool).reclaimed_buffers, scaled(2000));
+	EXPECT_GT(stats_of(self->pool).reclaimed_buffers, scaled(variant->kills));
 }
 
 static const size_t sizes[] = { 1, 100, 8 * KIB, 100 * KIB, 3110400, 17 * MIB };
@@ -173,6 +187,7 @@ static void leave_pool(FIXTURE_DATA(crash) * self)
 	close(self->sender);
 	close(self->receiver);
 	poolmem_close(self->pool);
+	self->pool = NULL;
 }
 
 /* As a separate program would, with nothing inherited. */
@@ -274,7 +289,7 @@ static uint64_t metadata_at_rest(struct poolmem *pool)
 	return stats_of(pool).metadata_bytes;
 }
 
-TEST_F_TIMEOUT(crash, memory_stays_flat_over_1000_restarts, 280)
+TEST_F_TIMEOUT(crash, memory_stays_flat_over_restarts, 280)
 {
 	uint64_t anonymous, mapped, metadata;
 
@@ -282,11 +297,12 @@ TEST_F_TIMEOUT(crash, memory_stays_flat_over_1000_restarts, 280)
 	anonymous = own_bytes("smaps_rollup", "Anonymous:");
 	mapped = own_bytes("status", "VmSize:");
 	metadata = metadata_at_rest(self->pool);
-	consume_restarts(self, scaled(1000));
+	consume_restarts(self, scaled(variant->restarts));
 
-	/* In all 1,000 runs, a leak of 32 bytes each would show. */
+	/* In 1,000 runs, a leak of 32 bytes each would show. */
 	EXPECT_LE(own_bytes("smaps_rollup", "Anonymous:"), anonymous + 24 * KIB);
-	EXPECT_EQ(mapped, own_bytes("status", "VmSize:"));
+	/* A thread unmaps a sealed lane only at its next call. */
+	EXPECT_LE(own_bytes("status", "VmSize:"), mapped + variant->has_lanes * 256 * KIB);
 	EXPECT_LE(own_bytes("status", "RssShmem:"), 8 * MIB);
 	EXPECT_LE(stats_of(self->pool).resident_bytes, 8 * MIB);
 	EXPECT_LE(metadata_at_rest(self->pool), metadata + 16 * KIB);

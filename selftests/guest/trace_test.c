@@ -6,7 +6,7 @@
 #include <kselftest_harness.h>
 
 #include "lib/bare_client.h"
-#include "lib/sharing.h"
+#include "lib/lanes.h"
 
 #define INSTANCE "/sys/kernel/tracing/instances/poolmem-test"
 
@@ -77,6 +77,24 @@ TEST_F(trace, send_and_receive)
 			       offset));
 	EXPECT_TRUE(was_traced(reader, "receive", "client=2 channel=1 offset=0x%jx length=100\n",
 			       offset));
+}
+
+TEST_F(trace, a_lane_gives_way_to_the_tracepoints)
+{
+	struct route route = open_route(self->pool, self->pool);
+	uintmax_t offset;
+
+	ASSERT_EQ(0, write_text("0", INSTANCE "/events/poolmem/enable"));
+	start_lane(&route);
+	ASSERT_EQ(0, write_text("1", INSTANCE "/events/poolmem/poolmem_send/enable"));
+	ASSERT_TRUE(eventually(!uses_lane(&route)));
+
+	send_next(&route, 100, 1);
+	offset = poolmem_offset(self->pool, receive_next(&route).buffer);
+	EXPECT_TRUE(was_traced(self->pool, "send", "client=1 channel=1 offset=0x%jx length=100\n",
+			       offset));
+	pass_messages(&route, 16, 500);
+	EXPECT_FALSE(uses_lane(&route));
 }
 
 TEST_F(trace, trim)

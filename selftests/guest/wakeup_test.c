@@ -4,23 +4,24 @@
  * wait, and then nothing else happens: the pool has no idle timer either.
  */
 
-#include <poll.h>
-
 #include "kselftest_harness.h"
-#include "lib/budgets.h"
+#include "lib/events.h"
+#include "lib/lanes.h"
 
 #define LIMIT		MIB
 #define SIZE		(64 * KIB)
 #define RACE_MS		500
 #define LEAST_ROUNDS	20
+#define MESSAGES	500
 
-enum holding { OWN, RECEIVED, LINKED, LINKED_BY_STRANGER, DYING };
+enum holding { OWN, RECEIVED, BORROWED, LINKED, LINKED_BY_STRANGER, DYING };
 
 struct race {
 	struct poolmem *pool;
 	struct poolmem *waiter;		/* wants all of its limit */
 	struct poolmem *sharer;		/* allocates from the same account */
 	struct poolmem *stranger;	/* has an account of its own */
+	struct route route;		/* between those two, if the buffer is borrowed */
 	pthread_barrier_t start;
 	enum holding holding;
 	bool is_over;
@@ -36,6 +37,7 @@ FIXTURE_VARIANT(race) {
 
 FIXTURE_VARIANT_ADD(race, cached) { OWN };
 FIXTURE_VARIANT_ADD(race, received) { RECEIVED };
+FIXTURE_VARIANT_ADD(race, borrowed) { BORROWED };
 FIXTURE_VARIANT_ADD(race, linked) { LINKED };
 FIXTURE_VARIANT_ADD(race, linked_by_another_account) { LINKED_BY_STRANGER };
 FIXTURE_VARIANT_ADD(race, death) { DYING };
@@ -54,6 +56,7 @@ FIXTURE_SETUP(race)
 
 FIXTURE_TEARDOWN(race)
 {
+	EXPECT_EQ(variant->holding == BORROWED, !!stats_of(self->race.pool).lane_messages);
 	EXPECT_TRUE(books_are_right(self->race.pool));
 }
 
@@ -74,11 +77,24 @@ static void *link_under_new_parent(struct poolmem *pool, void *child)
 	return parent;
 }
 
+/* Each wait seals the lane, and a new channel is the quickest way to another. */
+static void *borrow_through_new_lane(struct race *race)
+{
+	if (race->route.from)
+		close_route(&race->route);
+	race->route = open_route(race->sharer, race->stranger);
+	start_lane(&race->route);
+	return borrow_next(&race->route, SIZE).buffer;
+}
+
 /* Returns the buffer whose free ends the shortage. */
 static void *take_hold(struct race *race)
 {
-	void *buffer = must_alloc(race->sharer, SIZE);
+	void *buffer;
 
+	if (race->holding == BORROWED)
+		return borrow_through_new_lane(race);
+	buffer = must_alloc(race->sharer, SIZE);
 	if (race->holding == LINKED)
 		buffer = link_under_new_parent(race->sharer, buffer);
 	if (race->holding != OWN)
@@ -161,6 +177,73 @@ TEST_F_TIMEOUT(race, release_wakes_the_waiter, 60)
 	}
 	ASSERT_EQ(0, pthread_join(releaser, NULL));
 	TH_LOG("%d rounds", round - 1);
+}
+
+/* A channel of depth 1, so that both sides wait. */
+FIXTURE(messages) {
+	struct route route;
+};
+
+FIXTURE_VARIANT(messages) {
+	bool has_lanes;
+	enum waiting { IN_CALL, IN_POLL, FOR_EDGE } waiting;
+};
+
+FIXTURE_VARIANT_ADD(messages, ioctls_blocking) { false, IN_CALL };
+FIXTURE_VARIANT_ADD(messages, ioctls_poll) { false, IN_POLL };
+FIXTURE_VARIANT_ADD(messages, ioctls_edges) { false, FOR_EDGE };
+FIXTURE_VARIANT_ADD(messages, lane_blocking) { true, IN_CALL };
+FIXTURE_VARIANT_ADD(messages, lane_poll) { true, IN_POLL };
+FIXTURE_VARIANT_ADD(messages, lane_edges) { true, FOR_EDGE };
+
+FIXTURE_SETUP(messages)
+{
+	struct poolmem *pool = open_pool(.flags = POOLMEM_NO_TRIM);
+
+	allow_lanes(variant->has_lanes);
+	self->route = open_route(pool, pool, .depth = 1);
+}
+
+FIXTURE_TEARDOWN(messages)
+{
+	knobs_restore();
+	EXPECT_TRUE(lanes_were_as_allowed(self->route.from, variant->has_lanes));
+	EXPECT_TRUE(ends_up_empty(self->route.from));
+}
+
+static void move_messages(struct poolmem *pool, int end, bool sends, enum waiting waiting)
+{
+	const int epoll = waiting == FOR_EDGE ? watch_end(end, EPOLLET) : -1;
+	const int flags = waiting == IN_CALL ? 0 : POOLMEM_DONTWAIT;
+	struct pollfd watched = { .fd = end, .events = POLLIN | POLLOUT };
+	uint64_t random = test_seed() + sends;
+
+	for (uint64_t tag = 0; tag < MESSAGES; tag++) {
+		struct poolmem_message message = {};
+
+		if (sends)
+			message = make_message(pool, 64, tag);
+		dawdle(&random);
+		while ((sends ? poolmem_send(pool, end, &message, 1, flags) :
+				poolmem_recv(pool, end, &message, 1, flags)) != 1) {
+			require(errno == EAGAIN);
+			require(epoll < 0 ? is_woken(poll(&watched, 1, HANG_MS) == 1) :
+					    next_events(epoll, HANG_MS));
+		}
+		require(message.tag == tag);
+		if (!sends)
+			check_and_free(pool, message);
+	}
+}
+
+TEST_F_TIMEOUT(messages, each_side_wakes_the_other, 120)
+{
+	const struct route *route = &self->route;
+	const pid_t sender = spawn(move_messages(route->from, route->sender, true,
+						 variant->waiting));
+
+	ASSERT_EQ(0, status_of(move_messages(route->to, route->receiver, false, variant->waiting)));
+	EXPECT_EQ(0, wait_for(sender));
 }
 
 TEST_HARNESS_MAIN
