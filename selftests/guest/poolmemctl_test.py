@@ -166,6 +166,48 @@ def test_show_has_clients_channels_and_dead_accounts():
           "^1 frames 2.0 MiB 2.0 MiB 2.0 MiB 2 2 1 4 0 1$", " 6.0 MiB 7.0 MiB dead camera$")
 
 
+def test_show_names_who_has_each_end():
+    def ends(**how):
+        return [(end["name"], end["role"], end["pid"], end["state"])
+                for end in doc("show", PATH, **how)["ends"]]
+
+    os.chmod(DEVICE, 0o666)
+    owner, me = client(mode=0o644), os.getpid()
+    client(None).channel(b"of another pool")
+    inbox = owner.channel(b"frames", os.O_RDONLY)
+    owner.ends.append(os.dup(owner.channel(b"frames")))
+    with child(lambda: os.close(inbox)) as idler:
+        mine = [("frames", "receiver", me, "user"), ("frames", "sender", me, "user")]
+        same(sorted(ends()), sorted([*mine, ("frames", "sender", idler, "open")]))
+        same(ends(**NOBODY), [(*end[:3], "unseen") for end in mine])
+        os.close(owner.ends.pop())
+        os.close(owner.ends.pop())
+        same(ends(), [mine[0], ("frames", "sender", idler, "open")])
+        with open(f"/proc/{idler}/comm") as comm:
+            shows(lines("show", PATH), "^CHANNEL NAME END ROLE PID COMMAND STATE LABEL$",
+                  f"^1 frames 2 sender {idler} {comm.read().strip()} open")
+
+
+def test_lanes_are_shown():
+    owner = client(flags=NO_TRIM)
+    inbox, outbox = owner.channel(b"busy", os.O_RDONLY), owner.channel(b"busy")
+    owner.channel(b"quiet")
+    for _ in range(200):
+        owner.send(outbox, owner.alloc(KIB))
+        owner.free(owner.receive(inbox))
+    owner.send(outbox, owner.alloc(KIB))
+    pool = doc("show", PATH)
+    carried = pool["totals"]["lane_messages"]
+    assert 100 < carried <= 200
+    has(pool["totals"], lanes=1, used_bytes=KIB)
+    has(pool["channels"][0], name="busy", lane=True, queued=1, sent=201)
+    has(pool["channels"][1], name="quiet", lane=False)
+    shows(lines("show", PATH), f"^lanes 1 now; lanes have carried {carried} messages$",
+          " RECEIVERS LANE$", "^1 busy .* true$")
+    shows(metrics(), r"^poolmem_pool_lanes{.*} 1$",
+          rf"^poolmem_pool_lane_messages_total{{.*}} {carried}$")
+
+
 def write_cgroup_file(name, text):
     with open(f"/sys/fs/cgroup/{name}", "w") as file:
         file.write(text)

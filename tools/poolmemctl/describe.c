@@ -71,6 +71,7 @@ static struct json_object *describe_channel(const void *record, struct graph *gr
 	put_graph_sizes(object, graph, POOLMEM_NODE_CHANNEL);
 	put_flag(object, "drop_oldest", channel->flags & POOLMEM_CHANNEL_DROP_OLDEST);
 	put_flag(object, "persist", channel->flags & POOLMEM_CHANNEL_PERSIST);
+	put_flag(object, "lane", channel->flags & POOLMEM_CHANNEL_HAS_LANE);
 	put_text(object, "name", channel->name[0] ? channel->name : NULL);
 	return object;
 }

@@ -16,7 +16,7 @@
 
 const struct field pool_fields[] = {
 	POOL_GAUGE(used_bytes, "Memory in buffers that are not cached."),
-	POOL_GAUGE(cached_bytes, "Memory in thread caches."),
+	POOL_GAUGE(cached_bytes, "Memory in thread caches, or returned through lanes."),
 	POOL_GAUGE(resident_bytes, "RAM under the pool, used or free."),
 	{ .name = "free_resident_bytes", .help = "A lower bound on the RAM under no buffer." },
 	POOL_GAUGE(budget_bytes, "The most that the pool may allocate."),
@@ -31,6 +31,8 @@ const struct field pool_fields[] = {
 	POOL_GAUGE(links, "Links between buffers."),
 	POOL_GAUGE(chunks, "Chunks of 16 MiB."),
 	POOL_GAUGE(waiters, "Requests that wait or watch for budget."),
+	POOL_GAUGE(lanes, "Channels whose messages now go through shared memory."),
+	POOL_COUNTER(lane_messages, "Messages that lanes have carried."),
 	POOL_COUNTER(allocations, "Buffers that the kernel handed out, to callers or caches."),
 	POOL_COUNTER(frees, "Buffers that came back to the kernel."),
 	POOL_COUNTER(failures, "Requests that were refused for want of memory, or timed out."),

@@ -25,6 +25,10 @@ static void print_totals(const struct json_object *totals)
 	printf("  reclaimed  %10s  in %s buffer%s that closed clients never freed\n",
 	       size_of("reclaimed"), count_of("reclaimed_buffers"),
 	       plural(get_number(totals, "reclaimed_buffers")));
+	if (get_number(totals, "lane_messages"))
+		printf("  lanes      %10s  now; lanes have carried %s message%s\n",
+		       count_of("lanes"), count_of("lane_messages"),
+		       plural(get_number(totals, "lane_messages")));
 	printf("  refused    %10s  requests so far; %s waiting now\n", count_of("failures"),
 	       count_of("waiters"));
 }
@@ -40,7 +44,8 @@ static void print_section(const struct column *columns, const struct json_object
 
 void run_show(const struct options *options)
 {
-	struct json_object *pools = survey_pools(options->pool, GRAPH_RECORDS | RECORDS(PAYER));
+	struct json_object *pools = survey_pools(options->pool,
+						 GRAPH_RECORDS | RECORDS(END) | RECORDS(PAYER));
 	struct json_object *pool = json_object_array_get_idx(pools, 0);
 
 	if (option_given(options, OPTION_JSON)) {
@@ -50,6 +55,7 @@ void run_show(const struct options *options)
 		print_totals(get(pool, "totals"));
 		for (size_t i = 0; i < SECTIONS; i++)
 			print_section(sections[i].columns, get(pool, sections[i].key), options);
+		print_section(end_columns, get(pool, "ends"), options);
 		print_section(refusal_columns, get(pool, "refusals"), options);
 		print_section(payer_columns, get(pool, "payers"), options);
 	}

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "describe.h"
+#include "ends.h"
 #include "survey.h"
 #include "target.h"
 
@@ -19,6 +20,8 @@ static int add_pool(struct json_object *pools, const struct poolmem_target *targ
 	if (!err) {
 		struct json_object *pool = append(pools, describe_pool(&report));
 
+		if (extras & RECORDS(END))
+			put(pool, "ends", describe_ends(&report));
 		if (extras & RECORDS(PAYER))
 			put(pool, "payers", describe_payers(&report));
 	}

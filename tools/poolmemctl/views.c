@@ -44,6 +44,7 @@ static const struct column channel_columns[] = {
 	ALWAYS("SENT", "sent", NUMBER),
 	ALWAYS("SENDERS", "senders", NUMBER),
 	ALWAYS("RECEIVERS", "receivers", NUMBER),
+	IF_ANY("LANE", "lane", NUMBER),
 	{}
 };
 
@@ -84,6 +85,18 @@ const struct section sections[SECTIONS] = {
 	{ "channels", channel_columns, true },
 	{ "other_holders", other_holder_columns, true },
 	{ "accounts", account_columns, false },
+};
+
+const struct column end_columns[] = {
+	ALWAYS("CHANNEL", "channel", NUMBER),
+	ALWAYS("NAME", "name", TEXT),
+	ALWAYS("END", "id", NUMBER),
+	ALWAYS("ROLE", "role", TEXT),
+	ALWAYS("PID", "pid", NUMBER),
+	ALWAYS("COMMAND", "command", TEXT),
+	ALWAYS("STATE", "state", TEXT),
+	ALWAYS("LABEL", "label", TEXT),
+	{}
 };
 
 const struct column payer_columns[] = {
