@@ -408,7 +408,7 @@ static const struct command {
 	COMMAND(ACCEPT, plain, 4, NULL, learn_accepted, EISCONN, EMFILE),
 	COMMAND(LANE_JOIN, lane, 30, build_lane, learn_lane, EBADF, EXDEV, ESTALE, EMFILE),
 	COMMAND(LANE_BIND, lane, 15, build_bind, learn_slot, EBADF, EXDEV, ESTALE),
-	COMMAND(LANE_WAIT, lane, 8, build_lane, NULL, EBADF, EXDEV, EAGAIN),
+	COMMAND(LANE_WAIT, lane, 30, build_lane, NULL, EBADF, EXDEV, EAGAIN),
 	COMMAND(LANE_WAKE, lane, 8, build_lane, NULL, EBADF, EXDEV),
 	COMMAND(LANE_SEAL, lane, 8, build_lane, NULL, 0),
 };

@@ -126,6 +126,7 @@ struct witness {
 	uint64_t pool_id;
 	struct claim *claims, private_claims[CLAIMS];
 	struct held held[CLAIMS];
+	struct poolmem_message received;	/* the latest, which it still holds */
 	int sender, receiver;
 	bool is_talkative;
 };

@@ -40,6 +40,7 @@ static bool take(struct witness *witness, unsigned int slot)
 	claim->offset = poolmem_offset(witness->pool, held->buffer);
 	claim->size = held->size;
 	witness_check_unclaimed(witness->pool_id, claim->offset, claim->size, tick);
+	require(held->buffer != witness->received.buffer);
 	claim->since = ++board->tick;
 
 	held->tag = next_random(&random_state);
@@ -73,9 +74,10 @@ static void drain(struct witness *witness)
 	const ssize_t count = poolmem_recv(witness->pool, witness->receiver, messages, 4, 0);
 
 	for (ssize_t i = 0; i < count; i++) {
+		require(!poolmem_free(witness->pool, witness->received.buffer));
+		witness->received = messages[i];
 		require(poolmem_usable_size(witness->pool, messages[i].buffer) >=
 			MAX(messages[i].length, 1));
-		require(!poolmem_free(witness->pool, messages[i].buffer));
 		tally(OP_LIBRARY_RECEIVE, messages[i].tag == LANE_TAG);
 	}
 }
