@@ -3,6 +3,7 @@
 
 #include <kselftest_harness.h>
 
+#include "lib/bare_lane.h"
 #include "lib/inject.h"
 #include "lib/remains.h"
 
@@ -15,6 +16,8 @@ struct scene {
 	int client, stranger, key, sender, receiver, cache_file;
 	uint64_t pool_id, parent, child, spare, huge;
 	size_t cache_length;
+	uint32_t lane;		/* from the client to the observer, once it is live */
+	bool is_for_lane, has_loans;
 	int made;		/* a descriptor that the operation returned */
 };
 
@@ -249,11 +252,114 @@ static int try_close(struct scene *s)
 	return dup2(s->key, s->client);
 }
 
-#define TRY(name) { #name, try_##name }
+static int try_join_as_receiver(struct scene *s)
+{
+	return keep(s, raw(poolmem_fd(s->observer), LANE_JOIN, lane, .channel = s->receiver));
+}
+
+static int try_join_as_sender(struct scene *s)
+{
+	return keep(s, raw(s->client, LANE_JOIN, lane, .channel = s->sender));
+}
+
+static int try_bind(struct scene *s)
+{
+	return raw(s->client, LANE_BIND, lane, .channel = s->sender, .lane = s->lane,
+		   .offset = s->spare);
+}
+
+static int try_seal(struct scene *s)
+{
+	return raw(s->client, LANE_SEAL, lane, .lane = s->lane);
+}
+
+static int try_drain(struct scene *s)
+{
+	return raw(s->client, DRAIN, drain, .channel = s->sender);
+}
+
+/* Returns a descriptor for the receiver's side of the lane, if the sender was to get the offer. */
+static int earn_offer(struct scene *s, bool for_sender)
+{
+	const struct poolmem_ioc_message message = { .offset = s->parent };
+	const int observer = poolmem_fd(s->observer);
+	int memory = -1;
+
+	for (int tries = 0; ; tries++) {
+		const bool to_sender = bare(s->client, SEND, transfer, .channel = s->sender,
+					    .messages = (uintptr_t)&message, .count = 1, .thread = 1,
+					    .flags = POOLMEM_TRANSFER_KEEP).offer;
+		const bool to_receiver = bare(observer, RECV, transfer, .channel = s->receiver,
+					      .messages = (uintptr_t)messages, .count = BATCH,
+					      .thread = 1).offer;
+
+		require(tries < 1000);
+		if (for_sender ? to_sender : to_receiver)
+			return memory;
+		if (to_receiver)
+			memory = raw(observer, LANE_JOIN, lane, .channel = s->receiver);
+	}
+}
+
+static void offer_to_receiver(struct scene *s)
+{
+	earn_offer(s, false);
+}
+
+static void offer_to_sender(struct scene *s)
+{
+	close(earn_offer(s, true));
+}
+
+/* With @has_loan, the observer has borrowed the spare buffer. */
+static void start_lane(struct scene *s, bool has_loan)
+{
+	struct poolmem_ioc_lane lane = { .size = sizeof(lane), .channel = s->sender };
+	struct poolmem_lane_receiver *received;
+	struct poolmem_lane_sender *sent;
+	int receivers, senders;
+
+	if (s->lane)
+		return;
+	receivers = earn_offer(s, true);
+	senders = ioctl(s->client, POOLMEM_IOC_LANE_JOIN, &lane);
+	s->lane = lane.lane;
+	sent = (void *)bare_map(senders, lane.sender_offset, sizeof(*sent));
+	received = (void *)bare_map(receivers, lane.receiver_offset, sizeof(*received));
+	if (has_loan) {
+		require(try_bind(s) == 0);
+		bare_lend(sent, 1, 0, 1, 0);
+		bare_take(received, 1, 0);
+	}
+	require(!munmap(sent, sizeof(*sent)) && !munmap(received, sizeof(*received)));
+	require(!close(senders) && !close(receivers) && stats_of(s->observer).lanes == 1);
+	s->has_loans = has_loan;
+}
+
+static void start_empty_lane(struct scene *s)
+{
+	start_lane(s, false);
+}
+
+static void start_lane_with_loan(struct scene *s)
+{
+	start_lane(s, true);
+}
+
+/* A seal cannot refuse to make a loan a reference. */
+static bool loans_became_references(const struct scene *s)
+{
+	return !s->has_loans || (!stats_of(s->observer).lanes &&
+				 !raw(poolmem_fd(s->observer), FREE, free, .offset = s->spare));
+}
+
+#define TRY(name)		{ #name, try_##name, NULL }
+#define TRY_AFTER(first, name)	{ #name, try_##name, first }
 
 static const struct operation {
 	const char *name;
 	int (*run)(struct scene *scene);
+	void (*prepare)(struct scene *scene);	/* before each run, and with no fault */
 } operations[] = {
 	TRY(open), TRY(info), TRY(create), TRY(identify), TRY(invite), TRY(fork),
 	TRY(alloc_in_new_arena), TRY(alloc_chunk), TRY(alloc_huge), TRY(alloc_batch),
@@ -264,15 +370,20 @@ static const struct operation {
 	TRY(report), TRY(list), TRY(map_pool), TRY(map_cache), TRY(read_holders), TRY(read_check),
 	TRY(resize), TRY(close),
 	TRY(accept),
+	TRY_AFTER(offer_to_receiver, join_as_receiver), TRY_AFTER(offer_to_sender, join_as_sender),
+	TRY_AFTER(start_empty_lane, bind), TRY_AFTER(start_lane_with_loan, seal),
+	TRY_AFTER(start_lane_with_loan, drain),
 };
 
-static void build(struct scene *scene, int key)
+static void build(struct scene *scene, int key, bool is_for_lane)
 {
+	const uint32_t flags = POOLMEM_NO_CACHE | (is_for_lane ? POOLMEM_NO_TRIM : 0);
 	struct poolmem_ioc_message message = {};
 	int client;
 
 	*scene = (struct scene){ .key = key, .made = -1, .stranger = bare_open() };
-	scene->observer = open_pool(.budget = 64 * MIB, .flags = POOLMEM_NO_CACHE);
+	scene->is_for_lane = is_for_lane;
+	scene->observer = open_pool(.budget = 64 * MIB, .flags = flags);
 	scene->pool_id = pool_id(scene->observer);
 	client = scene->client = poolmem_invite(scene->observer, O_RDWR, NULL);
 	scene->parent = bare_alloc(client, 8 * KIB);
@@ -298,13 +409,14 @@ struct picture {
 static struct picture picture_of(const struct scene *scene)
 {
 	const struct poolmem_stats stats = stats_of(scene->observer);
-	const int next_fd = dup(scene->key);
+	const int observer = poolmem_fd(scene->observer), next_fd = dup(scene->key);
+	/* Asking what a client holds seals its lanes. */
+	const uint64_t held = scene->is_for_lane ? 0 : bare(observer, HELD, held).count;
 
 	close(next_fd);
 	return (struct picture){
 		stats.used_bytes, stats.reserved_bytes, stats.clients, stats.caches, stats.channels,
-		stats.links, bare(poolmem_fd(scene->observer), HELD, held).count,
-		bare(scene->stranger, LIST, report).length, next_fd,
+		stats.links, held, bare(scene->stranger, LIST, report).length, next_fd,
 	};
 }
 
@@ -338,6 +450,7 @@ FIXTURE_SETUP(inject)
 {
 	if (!injection_enable())
 		SKIP(return, "it needs the guest and a kernel with fault injection: KERNEL=debug");
+	knob_set_number(MODULE_KNOB("lane_after"), 1);
 	self->injector = injection_open();
 	self->key = open("/tmp", O_TMPFILE | O_RDWR, 0600);
 }
@@ -359,7 +472,9 @@ TEST_F_TIMEOUT(inject, every_fault_is_survived_or_changes_nothing, 850)
 			struct scene scene;
 			int error;
 
-			build(&scene, self->key);
+			build(&scene, self->key, op->prepare);
+			if (op->prepare)
+				op->prepare(&scene);
 			before = picture_of(&scene);
 			injection_arm(self->injector, nth);
 			error = error_of(op->run(&scene));
@@ -372,8 +487,11 @@ TEST_F_TIMEOUT(inject, every_fault_is_survived_or_changes_nothing, 850)
 				ASSERT_TRUE(was_injected) IN_THIS_CASE;
 				EXPECT_TRUE(error == ENOMEM || error == EFAULT) IN_THIS_CASE;
 				EXPECT_TRUE(looks_like(&scene, &before)) IN_THIS_CASE;
+				if (op->prepare)
+					op->prepare(&scene);
 				EXPECT_EQ(0, error_of(op->run(&scene))) IN_THIS_CASE;
 			}
+			EXPECT_TRUE(loans_became_references(&scene)) IN_THIS_CASE;
 			EXPECT_TRUE(books_are_right(scene.observer)) IN_THIS_CASE;
 			EXPECT_TRUE(strike(&scene)) IN_THIS_CASE;
 		}
