@@ -42,8 +42,8 @@ static bool may_sit(const struct poolmem_lane *lane, struct poolmem_holder *clie
 }
 
 /* @windows has room for @seats, and is for a new lane. It is NULL if there seemed to be one. */
-static int join_as_receiver(struct poolmem_holder *client, struct poolmem_end *end,
-			    struct poolmem_windows *windows, unsigned int seats)
+static struct poolmem_lane *join_as_receiver(struct poolmem_holder *client, struct poolmem_end *end,
+					     struct poolmem_windows *windows, unsigned int seats)
 {
 	struct poolmem_channel *queue = end->channel, *source = queue->source;
 	struct poolmem_lane *lane = source->lane;
@@ -52,10 +52,10 @@ static int join_as_receiver(struct poolmem_holder *client, struct poolmem_end *e
 	if (queue->seat || !may_sit(lane, client) || !poolmem_offer_suits(source) ||
 	    has_dispute(source->channels, client) ||
 	    (!lane && (!windows || seats != source->queue_count)))
-		return -ESTALE;
+		return ERR_PTR(-ESTALE);
 	lane = lane ?: poolmem_lane_create(source, windows);
 	if (!lane)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 
 	seat = &lane->seats[lane->seated++];
 	set_party(&seat->receiver, client, end);
@@ -68,10 +68,10 @@ static int join_as_receiver(struct poolmem_holder *client, struct poolmem_end *e
 	queue->seat = seat;
 	mutex_unlock(&queue->holder.lock);
 	WRITE_ONCE(source->lane_is_full, lane->seated == lane->seat_count);
-	return 0;
+	return lane;
 }
 
-static int join_as_sender(struct poolmem_holder *client, struct poolmem_end *end)
+static struct poolmem_lane *join_as_sender(struct poolmem_holder *client, struct poolmem_end *end)
 {
 	struct poolmem_channel *source = end->channel;
 	struct poolmem_lane *lane = source->lane;
@@ -79,7 +79,7 @@ static int join_as_sender(struct poolmem_holder *client, struct poolmem_end *end
 	/* A waiter that comes later seals the lane under the lock that we hold. */
 	if (!source->lane_is_full || lane->sender.client ||
 	    poolmem_holder_is_awaited(client, lane->refs))
-		return -ESTALE;
+		return ERR_PTR(-ESTALE);
 
 	set_party(&lane->sender, client, end);
 	mutex_lock(&source->holder.lock);
@@ -89,7 +89,7 @@ static int join_as_sender(struct poolmem_holder *client, struct poolmem_end *end
 	/* Calls that sleep on a queue must move to the lane, or seal it. */
 	poolmem_channel_wake_receivers(source);
 	poolmem_side_wake(&source->senders);
-	return 0;
+	return lane;
 }
 
 /* Returns the lane's memory with a reference. */
@@ -122,7 +122,8 @@ int poolmem_lane_join(struct poolmem_holder *client, struct poolmem_end *end,
 	const unsigned int seats = READ_ONCE(source->queue_count);
 	struct poolmem_refs *refs = source->channels->refs;
 	struct poolmem_windows *spare = NULL, *windows = NULL;
-	int ret = -ESTALE;
+	struct poolmem_lane *lane = ERR_PTR(-ESTALE);
+	int ret;
 
 	request->lane = 0;
 	if (!poolmem_offer_accept(end, client) || seats > POOLMEM_LANE_SEATS)
@@ -137,10 +138,11 @@ int poolmem_lane_join(struct poolmem_holder *client, struct poolmem_end *end,
 	mutex_lock(&refs->holders.lock);
 	/* A close since the caller looked the descriptor up has found no lane to seal. */
 	if (poolmem_file_is_at(&end->file, request->channel))
-		ret = end->sends ? join_as_sender(client, end) :
-				   join_as_receiver(client, end, spare, seats);
+		lane = end->sends ? join_as_sender(client, end) :
+				    join_as_receiver(client, end, spare, seats);
+	ret = PTR_ERR_OR_ZERO(lane);
 	if (!ret)
-		windows = describe(source->lane, request);
+		windows = describe(lane, request);
 	mutex_unlock(&refs->holders.lock);
 
 	if (spare)
