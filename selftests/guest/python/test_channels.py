@@ -104,3 +104,18 @@ def test_close_ends_a_tasks_wait(pool):
         assert len(os.listdir("/proc/self/fd")) == before
 
     asyncio.run(main())
+
+
+def test_broadcast_with_history_and_a_signal(pool):
+    sender = pool.sender("news", broadcast=True, history=2, type="text")
+    early = pool.receiver("news", depth=1, drop_oldest=True, max_bytes="1M")
+    buffer = pool.alloc(4)
+    buffer[:] = b"news"
+    sender.send(buffer, 1)
+    sender.signal(2)
+    late = pool.receiver("news")
+    assert early.status() == (1, 2, 1, 1)
+    assert early.recv(0) == (None, 2)
+    assert bytes(late.recv(0).buffer) == b"news"
+    with pytest.raises(OSError, match="wrong type"):
+        pool.receiver("news", type="image")

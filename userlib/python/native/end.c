@@ -39,7 +39,8 @@ PyObject *end_open(struct handle *handle, PyObject *args)
 	const char *name;
 	int flags;
 
-	if (!PyArg_ParseTuple(args, "siII", &name, &flags, &options.depth, &options.flags))
+	if (!PyArg_ParseTuple(args, "siIIKKz", &name, &flags, &options.depth, &options.flags,
+			      &options.max_bytes, &options.history, &options.type))
 		return NULL;
 	return wrap(handle, poolmem_channel_open(handle->pool, name, flags, &options));
 }
@@ -50,7 +51,8 @@ PyObject *end_pair(struct handle *handle, PyObject *args)
 	PyObject *receiver;
 	int fds[2];
 
-	if (!PyArg_ParseTuple(args, "II", &options.depth, &options.flags))
+	if (!PyArg_ParseTuple(args, "IIKKz", &options.depth, &options.flags, &options.max_bytes,
+			      &options.history, &options.type))
 		return NULL;
 	if (poolmem_channel_pair(handle->pool, fds, 0, &options))
 		return raise_errno();
@@ -147,6 +149,15 @@ static bool wait_to_retry(struct end *end, short events, double deadline)
 	return false;
 }
 
+static int block_or_none(PyObject *object, void *block)
+{
+	*(PyObject **)block = object == Py_None ? NULL : object;
+	if (object == Py_None || PyObject_TypeCheck(object, block_type))
+		return 1;
+	PyErr_SetString(PyExc_TypeError, "expected a block or None");
+	return 0;
+}
+
 /* The block keeps its own reference. */
 static PyObject *end_send(struct end *end, PyObject *args)
 {
@@ -154,12 +165,12 @@ static PyObject *end_send(struct end *end, PyObject *args)
 	struct block *block;
 	double deadline;
 
-	if (!PyArg_ParseTuple(args, "O!nKO&", block_type, &block, &m.length, &m.tag,
+	if (!PyArg_ParseTuple(args, "O&nKO&", block_or_none, &block, &m.length, &m.tag,
 			      deadline_from_timeout, &deadline) || !check_open(end))
 		return NULL;
-	if (block->handle != end->handle)
+	if (block && block->handle != end->handle)
 		return PyErr_Format(PyExc_ValueError, "the buffer is from another Pool object");
-	m.buffer = block->address;
+	m.buffer = block ? block->address : NULL;
 	while (poolmem_send(end->handle->pool, end->fd, &m, 1, POOLMEM_KEEP | POOLMEM_DONTWAIT) < 0)
 		if (!wait_to_retry(end, POLLOUT, deadline))
 			return NULL;
@@ -179,6 +190,8 @@ static PyObject *end_recv(struct end *end, PyObject *timeout)
 			return NULL;
 	if (!count)
 		return PyErr_Format(PyExc_EOFError, "the channel's last sender has left");
+	if (!m.buffer)
+		return Py_BuildValue("OiK", Py_None, 0, m.tag);
 	return Py_BuildValue("NnK", block_adopt(end->handle, m.buffer, m.length), m.length, m.tag);
 }
 
@@ -218,6 +231,18 @@ static PyObject *end_drain(struct end *end, PyObject *timeout)
 	return result;
 }
 
+static PyObject *end_status(struct end *end, PyObject *Py_UNUSED(unused))
+{
+	struct poolmem_channel_status status;
+
+	if (!check_open(end))
+		return NULL;
+	if (poolmem_channel_status(end->handle->pool, end->fd, &status))
+		return raise_errno();
+	return Py_BuildValue("KKKK", status.senders, status.receivers, status.queued,
+			     status.dropped);
+}
+
 static PyObject *end_fileno(struct end *end, PyObject *Py_UNUSED(unused))
 {
 	return check_open(end) ? PyLong_FromLong(end->fd) : NULL;
@@ -234,6 +259,7 @@ PyType_Spec end_spec = {
 			{ "recv", (PyCFunction)end_recv, METH_O, NULL },
 			{ "poll", (PyCFunction)end_poll, METH_VARARGS, NULL },
 			{ "drain", (PyCFunction)end_drain, METH_O, NULL },
+			{ "status", (PyCFunction)end_status, METH_NOARGS, NULL },
 			{ "fileno", (PyCFunction)end_fileno, METH_NOARGS, NULL },
 			{ "close", (PyCFunction)end_close, METH_NOARGS, NULL },
 			{}

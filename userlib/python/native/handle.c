@@ -135,31 +135,7 @@ static PyObject *handle_stats(struct handle *handle, PyObject *Py_UNUSED(unused)
 			     s.links, s.waiters);
 }
 
-/* How many messages the channel with this id has. */
-static PyObject *handle_queued(struct handle *handle, PyObject *args)
-{
-	const struct poolmem_channel_record *channel;
-	unsigned int queued = 0;
-	unsigned long long id;
-	size_t length, at;
-	char *records;
-
-	if (!PyArg_ParseTuple(args, "K", &id))
-		return NULL;
-	records = poolmem_report(handle->pool, 1U << POOLMEM_RECORD_CHANNEL, &length);
-	if (!records)
-		return raise_errno();
-	for (at = 0; at < length; at += channel->record.length) {
-		channel = (const void *)(records + at);
-		if (channel->id == id)
-			queued = channel->queued;
-	}
-	free(records);
-	return PyLong_FromLong(queued);
-}
-
 static PyMethodDef handle_methods[] = {
-	{ "queued", (PyCFunction)handle_queued, METH_VARARGS, NULL },
 	{ "invite", (PyCFunction)handle_invite, METH_VARARGS, NULL },
 	{ "fileno", (PyCFunction)handle_fileno, METH_NOARGS, NULL },
 	{ "trim", (PyCFunction)handle_trim, METH_NOARGS, NULL },

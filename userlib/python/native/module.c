@@ -42,6 +42,7 @@ PyMODINIT_FUNC PyInit__native(void)
 	    ADD_CONSTANT(module, NO_TRIM) || ADD_CONSTANT(module, PREALLOCATE) ||
 	    ADD_CONSTANT(module, ZERO) || ADD_CONSTANT(module, COMMIT) ||
 	    ADD_CONSTANT(module, DROP_OLDEST) || ADD_CONSTANT(module, PERSIST) ||
+	    ADD_CONSTANT(module, BROADCAST) ||
 	    ADD_CONSTANT(module, EXISTING) || ADD_CONSTANT(module, NEEDS_RECEIVER) ||
 	    ADD_CONSTANT(module, MAX_DEPTH) || ADD_CONSTANT(module, MAX_ALIGNMENT))
 		Py_CLEAR(module);

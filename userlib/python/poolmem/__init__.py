@@ -2,7 +2,7 @@
 """Arrays that cross processes without a copy, and that a crash cannot leak."""
 
 from ._buffer import Buffer
-from ._channel import Message, Receiver, Sender
+from ._channel import Message, Receiver, Sender, Status
 from ._context import Context, get_context
 from ._pool import Pool, Stats, available, default_pool, empty, set_default_pool
 
@@ -14,6 +14,7 @@ __all__ = [
     "Receiver",
     "Sender",
     "Stats",
+    "Status",
     "available",
     "default_pool",
     "empty",

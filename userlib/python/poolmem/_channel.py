@@ -16,8 +16,17 @@ T = TypeVar("T")
 
 
 class Message(NamedTuple):
-    buffer: Buffer
+    buffer: Buffer | None
     tag: int
+
+
+class Status(NamedTuple):
+    """As from poolmem_channel_status(3)."""
+
+    senders: int
+    receivers: int
+    queued: int
+    dropped: int
 
 
 class ChannelEnd(Closing):
@@ -34,6 +43,9 @@ class ChannelEnd(Closing):
 
     def fileno(self) -> int:
         return self._end.fileno()
+
+    def status(self) -> Status:
+        return Status(*self._end.status())
 
     def close(self) -> None:
         self._end.close()
@@ -93,6 +105,10 @@ class Sender(ChannelEnd):
         if not keep:
             buffer.close()
 
+    def signal(self, tag: int = 0, *, timeout: float | None = None) -> None:
+        """Send a message with no buffer."""
+        self._end.send(None, 0, within("tag", tag, 0, 2**64 - 1), timeout)
+
     async def send_async(
         self, buffer: Buffer, tag: int = 0, *, length: int | None = None, keep: bool = False
     ) -> None:
@@ -111,7 +127,7 @@ class Receiver(ChannelEnd):
     def recv(self, timeout: float | None = None) -> Message:
         """Raises TimeoutError, or EOFError when the last sender has left."""
         block, length, tag = self._end.recv(timeout)
-        return Message(Buffer(block, length), tag)
+        return Message(None if block is None else Buffer(block, length), tag)
 
     async def recv_async(self) -> Message:
         return await self._retry(lambda: self.recv(0), select.POLLIN)

@@ -60,13 +60,23 @@ def _channel_options(
     persist: bool = False,
     existing: bool = False,
     needs_receiver: bool = False,
-) -> tuple[int, int]:
+    broadcast: bool = False,
+    history: int = 0,
+    max_bytes: Size = 0,
+    type: str | None = None,
+) -> tuple[int, int, int, int, str | None]:
+    if history and not broadcast:
+        raise ValueError("history needs broadcast")
     return (
         0 if depth is None else within("depth", depth, 1, _native.MAX_DEPTH),
         (drop_oldest and _native.DROP_OLDEST)
         | (persist and _native.PERSIST)
         | (existing and _native.EXISTING)
-        | (needs_receiver and _native.NEEDS_RECEIVER),
+        | (needs_receiver and _native.NEEDS_RECEIVER)
+        | (broadcast and _native.BROADCAST),
+        to_bytes("max_bytes", max_bytes),
+        within("history", history, 0, _native.MAX_DEPTH),
+        type,
     )
 
 
@@ -214,8 +224,8 @@ class Pool(Closing):
     def sender(self, name: str, **options: Any) -> Sender:
         """Open the sending end of a named channel.
 
-        The options are poolmem_channel_open(3)'s: depth, drop_oldest, persist, existing and
-        needs_receiver.
+        The options are poolmem_channel_open(3)'s: depth, drop_oldest, persist, existing,
+        needs_receiver, broadcast, history, max_bytes and type.
         """
         return Sender(self._open_end(name, os.O_WRONLY, options))
 

@@ -4,7 +4,6 @@
 `_reader` and `_writer` are named as in the standard classes, since executors and pools use them.
 """
 
-import re
 import select
 from multiprocessing.context import BaseContext, assert_spawning
 from queue import Empty, Full
@@ -13,6 +12,7 @@ from typing import Any, Generic, TypeVar
 from . import _native
 from ._arguments import deadline_after, time_left
 from ._backlog import Backlog
+from ._channel import Status
 from ._connection import DEPTH, pipe
 from ._count import Count
 from ._parcel import Parcel, pack, unpack
@@ -130,10 +130,7 @@ class Queue(_Piped, Generic[T]):
 
     def qsize(self) -> int:
         """Leaves out the backlogs of other processes."""
-        end = self._reader.inlet
-        with open(f"/proc/self/fdinfo/{end.fileno()}") as info:
-            channel = int(re.findall(r"poolmem-channel:\s*(\d+)", info.read())[0])
-        return handle_of(end).queued(channel) + len(self._backlog.parcels)
+        return Status(*self._reader.inlet.status()).queued + len(self._backlog.parcels)
 
     def full(self) -> bool:
         return 0 < self._maxsize <= self.qsize()
