@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 #: SEED=1	chooses the sizes of the benchmarks; allocation also uses the next four
-#: BENCH=	only these benchmarks: allocation handoff cycle footprint scaling reports segments
+#: BENCH=	only these benchmarks: allocation handoff messaging cycle footprint scaling reports segments
 #: BENCH_ARGS=	more options for tools/bench/run.py, such as --match or --rounds
 SEED ?= 1
 BENCH_DIR := $(B)/bench
@@ -18,10 +18,11 @@ ALLOCATION_PROGRAMS := $(addprefix $(BENCH_DIR)/allocation-,$(MALLOCS) boost poo
 HANDOFF_PROGRAMS := $(addprefix $(BENCH_DIR)/handoff-,poolmem baseline descriptor iceoryx2)
 SINGLE_PROGRAMS := $(addprefix $(BENCH_DIR)/,footprint scaling report segment)
 
-# Only what the chosen benchmarks run is built, so only the hand-off needs Rust.
-BENCHMARKS := allocation handoff cycle footprint scaling reports segments
+# Only what the chosen benchmarks run is built, so only handoff and messaging need Rust.
+BENCHMARKS := allocation handoff messaging cycle footprint scaling reports segments
 BENCH_NEEDS_allocation := $(ALLOCATION_PROGRAMS) $(BENCH_DIR)/Netty.class
 BENCH_NEEDS_handoff := $(addprefix $(BENCH_DIR)/handoff-,poolmem baseline iceoryx2)
+BENCH_NEEDS_messaging := $(addprefix $(BENCH_DIR)/handoff-,poolmem iceoryx2)
 BENCH_NEEDS_cycle := $(addprefix $(BENCH_DIR)/handoff-,poolmem descriptor)
 BENCH_NEEDS_footprint := $(BENCH_DIR)/footprint
 BENCH_NEEDS_scaling := $(BENCH_DIR)/scaling $(B)/poolmemctl
@@ -67,7 +68,7 @@ $(BENCH_DIR)/boost.o: tools/bench/boost.cpp
 $(BENCH_DIR)/Netty.class: tools/bench/Netty.java
 	$(call quiet,JAVAC)javac -cp $(NETTY_JARS) -d $(@D) $<
 
-$(ICEORYX2): $(addprefix tools/bench/handoff/iceoryx2/,Cargo.toml Cargo.lock transport.rs)
+$(ICEORYX2): $(addprefix tools/bench/handoff/iceoryx2/,Cargo.toml Cargo.lock transport.rs calls.rs)
 	@command -v cargo >/dev/null || { \
 		echo "The comparison with iceoryx2 needs Cargo, with Rust 1.89 or later." >&2; exit 1; }
 	$(call quiet,CARGO)cargo build --quiet --release --locked --manifest-path $< \

@@ -10,14 +10,15 @@ from pathlib import Path
 
 from runner.allocation import allocation
 from runner.handoff import handoff
+from runner.messaging import messaging
 from runner.others import cycle, footprint, reports, scaling, segments
 from runner.setting import Setting
 
 Benchmark = Callable[[Setting], None]
 
-HOSTED: list[Benchmark] = [allocation, handoff, segments]
+HOSTED: list[Benchmark] = [allocation, handoff, messaging, segments]
 EMULATED: list[Benchmark] = [handoff, cycle, footprint, scaling, reports]
-NATIVE: list[Benchmark] = [allocation, *EMULATED]
+NATIVE: list[Benchmark] = [allocation, messaging, *EMULATED]
 
 
 def positive(text: str) -> int:
@@ -37,7 +38,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=positive, default=5, help="how many, for allocation")
     parser.add_argument("--rounds", type=positive, help="how often the peers take turns")
     parser.add_argument("--match", default="",
-                        help="only the allocation and hand-off rows whose names contain this")
+                        help="only the allocation, hand-off and messaging rows that contain this")
     parser.add_argument("--verbose", action="store_true", help="show each command")
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--jars", required=True, help="Netty's class path")

@@ -14,7 +14,8 @@
 
 #include "party.h"
 
-#define USAGE		"arguments: threads|processes SCENARIO LEAST-BYTES MOST-BYTES MS SEED"
+#define USAGE \
+	"arguments: threads|processes SCENARIO LEAST-BYTES MOST-BYTES MS SEED [SUBSCRIBERS]"
 #define STREAM_DEPTH	256
 
 struct part {
@@ -26,6 +27,7 @@ struct part {
 struct scenario {
 	const char *name;
 	size_t depth;
+	enum pattern pattern;
 	bool blocking, batched;
 	struct part parts[MAX_PARTIES];
 };
@@ -54,6 +56,11 @@ static const struct scenario scenarios[] = {
 	  .parts = { SENDS(play_paced_source, 0), RECEIVES(play_paced_sink, 1) } },
 	{ "cycle", STREAM_DEPTH,
 	  .parts = { SENDS(play_page_writer, 0), RECEIVES(play_page_reader, 1) } },
+	{ "broadcast", 1, PATTERN_BROADCAST, .parts = ROUND_TRIP },
+	{ "broadcast-stream", STREAM_DEPTH, PATTERN_BROADCAST, .parts = STREAM },
+	{ "in-turn", STREAM_DEPTH, PATTERN_BROADCAST,
+	  .parts = { SENDS(play_publisher, 0), RECEIVES(play_subscribers, 1) } },
+	{ "call", 1, PATTERN_CALL, .parts = ROUND_TRIP },
 };
 
 static const struct scenario *scenario;
@@ -98,19 +105,26 @@ static void *take_part(void *context)
 {
 	const struct part *part = context;
 	const unsigned int number = part - scenario->parts;
+	const unsigned int port_count = part->play == play_subscribers ? common_party.subscribers : 1;
+	struct port *ports[MAX_SUBSCRIBERS] = {};
 	struct wiring wiring = common_wiring;
 	struct party party = common_party;
 	double preempted;
 	uint64_t ended;
+	unsigned int i;
 
-	wiring.party = number;
 	wiring.in = part->in;
 	wiring.out = part->out;
 	pin_to_cpu(part->cpu);
 
 	/* Senders first: iceoryx2 drops what overflows before a receiver has seen its sender. */
 	pass_turns(number);
-	party.port = transport_join(&wiring);
+	for (i = 0; i < port_count; i++) {
+		wiring.port = number + i;
+		ports[i] = transport_join(&wiring);
+	}
+	party.port = ports[0];
+	party.ports = ports;
 	pass_turns(parties - number);
 
 	preempted = play_part(part, &party);
@@ -121,7 +135,8 @@ static void *take_part(void *context)
 	shared->preempted = MAX(shared->preempted, preempted);
 	add(&shared->sent, party.sent);
 	add(&shared->received, party.received);
-	transport_leave(party.port);
+	for (i = 0; i < port_count; i++)
+		transport_leave(ports[i]);
 	pass_turns(parties - number);
 	return NULL;
 }
@@ -195,9 +210,13 @@ static void read_arguments(char **argv)
 	static uint32_t sizes[SIZES];
 	const size_t least = parse_count(argv[3], LINE_BYTES, GIB);
 	const size_t most = parse_count(argv[4], least, GIB);
+	unsigned int subscribers = 1;
 	size_t i;
 
 	scenario = find_scenario(argv[2]);
+	if (argv[7])
+		subscribers = parse_count(argv[7], 1,
+					  count_parts(play_subscribers) ? MAX_SUBSCRIBERS : 1);
 	seed_random(argv[6]);
 	for (i = 0; i < SIZES; i++)
 		sizes[i] = log_uniform(least, most);
@@ -207,6 +226,8 @@ static void read_arguments(char **argv)
 		.most = most,
 		.depth = scenario->depth,
 		.run = getpid(),
+		.pattern = scenario->pattern,
+		.subscribers = subscribers,
 		.blocking = scenario->blocking,
 	};
 	common_party = (struct party){
@@ -215,6 +236,7 @@ static void read_arguments(char **argv)
 		.batch = scenario->batched ? transport_batch : 1,
 		.senders = count_parts(play_source),
 		.receivers = count_parts(play_sink),
+		.subscribers = subscribers,
 	};
 }
 
@@ -222,23 +244,23 @@ int main(int argc, char **argv)
 {
 	const bool threads = argc > 1 && !strcmp(argv[1], "threads");
 
-	if (argc != 7 || (!threads && strcmp(argv[1], "processes") != 0))
+	if (argc < 7 || argc > 8 || (!threads && strcmp(argv[1], "processes") != 0))
 		errx(2, USAGE);
 	read_arguments(argv);
 	parties = MAX_PARTIES - count_parts(NULL);
 	share_board(common_party.senders);
 	common_party.board = &shared->board;
-	transport_prepare();
+	transport_prepare(parties + common_party.subscribers - 1);
 
 	if (threads)
 		run_threads();
 	else
 		run_processes();
 
-	if (shared->sent.count != shared->received.count ||
-	    shared->sent.stamps != shared->received.stamps)
+	if (shared->sent.count * common_party.subscribers != shared->received.count ||
+	    shared->sent.stamps * common_party.subscribers != shared->received.stamps)
 		errx(1, "what was received is not what was sent");
-	figure(shared->sent.count, "messages");
+	figure(shared->received.count, "messages");
 	figure(shared->preempted, "preempted");
 	if (shared->board.timed)
 		figure((double)(shared->ended - shared->board.began) / shared->board.timed, "each");

@@ -16,10 +16,10 @@
 /* Messages are stamped from 1 up. This stamp ends the run. */
 #define LAST		0
 
-/* All that the parties share besides the transport. The counter is for the line and the cycle. */
+/* All that the parties share besides the transport. The roles give the counter its meaning. */
 struct board {
 	_Alignas(APART) atomic_ullong counter;
-	atomic_ullong began, timed;
+	atomic_ullong began, timed, lap;
 	pthread_barrier_t senders;
 };
 
@@ -29,12 +29,13 @@ struct tally {
 };
 
 struct party {
-	struct port *port;
+	struct port *port;		/* the one in use */
+	struct port **ports;		/* one, or one for each subscriber that it plays */
 	struct board *board;
 	const uint32_t *sizes;		/* SIZES of them, used in turn */
 	uint64_t duration;		/* ns to measure for */
 	size_t batch;
-	unsigned int senders, receivers;
+	unsigned int senders, receivers, subscribers;
 	struct tally sent, received;
 };
 
@@ -49,6 +50,9 @@ void play_sink(struct party *party);
 
 void play_paced_source(struct party *party);
 void play_paced_sink(struct party *party);
+
+void play_publisher(struct party *party);
+void play_subscribers(struct party *party);
 
 void play_page_writer(struct party *party);
 void play_page_reader(struct party *party);

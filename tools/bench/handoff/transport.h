@@ -5,7 +5,7 @@
 /*
  * A way to hand buffers from one party to another. Each program links one, as a unit of its own,
  * so that every transport costs the harness the same calls. iceoryx2/transport.rs repeats the
- * two structs.
+ * types.
  */
 
 #include <stdbool.h>
@@ -14,6 +14,8 @@
 
 #define MAX_BATCH	64
 #define MAX_PARTIES	3
+#define MAX_SUBSCRIBERS	256
+#define MAX_PORTS	(MAX_PARTIES + MAX_SUBSCRIBERS)
 #define QUEUES		2
 #define NO_QUEUE	(-1)
 
@@ -23,12 +25,20 @@ struct parcel {
 	int handle;
 };
 
+enum pattern {
+	PATTERN_QUEUE,		/* one receiver gets each parcel */
+	PATTERN_BROADCAST,	/* every receiver does */
+	PATTERN_CALL,		/* port 0 sends requests, and port 1 replies to each */
+};
+
 struct wiring {
 	size_t least, most;	/* bytes in a parcel */
 	size_t depth;		/* parcels that a queue must be able to hold */
 	int run;		/* unique on the machine, for transports that meet by name */
-	int party;
+	int port;		/* its number */
 	int in, out;		/* queues, or NO_QUEUE */
+	enum pattern pattern;
+	unsigned int subscribers;	/* of each broadcast; otherwise 1 */
 	bool blocking;		/* receivers sleep, and do not poll */
 };
 
@@ -39,7 +49,7 @@ struct port;
 extern const size_t transport_batch;
 
 /* Once, before the parties start. */
-void transport_prepare(void);
+void transport_prepare(unsigned int ports);
 
 /* Nothing is sent until all have joined, and nobody leaves until all have finished. */
 struct port *transport_join(const struct wiring *wiring);

@@ -30,7 +30,7 @@ struct envelope {
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 };
 
-void transport_prepare(void)
+void transport_prepare(unsigned int ports __maybe_unused)
 {
 	const char *path = getenv("DMA_HEAP");
 
@@ -45,10 +45,10 @@ struct port *transport_join(const struct wiring *wiring)
 {
 	struct port *port = malloc(sizeof(*port));
 
-	if (wiring->party > 1)
+	if (wiring->port > 1)
 		errx(2, "a socket joins only two parties");
 	must(port);
-	*port = (struct port){ sockets[wiring->party], wiring->blocking ? 0 : MSG_DONTWAIT };
+	*port = (struct port){ sockets[wiring->port], wiring->blocking ? 0 : MSG_DONTWAIT };
 	return port;
 }
 

@@ -38,6 +38,7 @@ class Measure:
     targets: dict[str, Target]
     sizes: tuple[int, int] = SIZES["64 B"]
     ms: int = 25
+    subscribers: int = 1
     round_step: int = 1  # a slow measure sits out the rounds between
     rounds: list[dict[str, Figures]] = field(default_factory=list)
 
@@ -46,7 +47,8 @@ class Measure:
         ms = 10 if line else self.ms * (EMULATED_STRETCH if setting.emulated else 1)
         return setting.run(f"handoff-{'poolmem' if line else player}",
                            "threads" if setting.hosted else "processes",
-                           "line" if line else self.scenario, *self.sizes, ms, setting.seed)
+                           "line" if line else self.scenario, *self.sizes, ms, setting.seed,
+                           1 if line else self.subscribers)
 
     def play_round(self, setting: Setting) -> None:
         players = ["poolmem", "line", self.peer]
@@ -95,7 +97,7 @@ def span(values: list[float]) -> str:
 
 
 def figure_name(measure: Measure, figure: str) -> str:
-    return f"{measure.name}, {figure}" if figure.startswith("p") else measure.name
+    return f"{measure.name}, {figure}" if len(measure.targets) > 1 else measure.name
 
 
 def show_figures(setting: Setting, peer: str, chosen: list[Measure]) -> None:
@@ -132,9 +134,9 @@ def show_verdicts(setting: Setting, chosen: list[Measure]) -> None:
     table(f"{setting.label}: hand-off targets", ["", "ratio", "at least", "aim"], rows)
 
 
-def handoff(setting: Setting) -> None:
+def compare(setting: Setting, candidates: list[Measure]) -> None:
     # Release 0.1.0 can run beside today's code only hosted: a kernel has one module.
-    chosen = [measure for measure in measures() if setting.match in measure.name
+    chosen = [measure for measure in candidates if setting.match in measure.name
               and (setting.hosted or measure.peer != "baseline")]
     rounds = setting.rounds or (3 if setting.emulated else ROUNDS)
     for index in range(rounds):
@@ -145,3 +147,7 @@ def handoff(setting: Setting) -> None:
         show_figures(setting, peer, [measure for measure in chosen if measure.peer == peer])
     if not setting.emulated:
         show_verdicts(setting, chosen)
+
+
+def handoff(setting: Setting) -> None:
+    compare(setting, measures())

@@ -2,7 +2,9 @@
 //! transport.h on iceoryx2: its inter-process service, with the ports that take no locks.
 //! Every limit is the least that the scenario needs, since its loops grow with them.
 
-use core::ffi::c_int;
+mod calls;
+
+use core::ffi::{c_int, c_uint};
 use core::mem::MaybeUninit;
 use std::error::Error;
 
@@ -19,7 +21,11 @@ type Ipc = ipc::Service;
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
 const NO_QUEUE: c_int = -1;
-const CACHE_LINE: usize = 64;
+const PATTERN_CALL: c_uint = 2;
+
+fn line_alignment() -> Alignment {
+    Alignment::new(64).expect("a power of two")
+}
 
 #[repr(C)]
 pub struct Parcel {
@@ -28,16 +34,40 @@ pub struct Parcel {
     handle: c_int,
 }
 
+impl Parcel {
+    fn of(bytes: &[u8], size: Option<usize>) -> Self {
+        Self {
+            data: bytes.as_ptr().cast_mut(),
+            size: size.unwrap_or(bytes.len()),
+            handle: 0,
+        }
+    }
+}
+
 #[repr(C)]
 pub struct Wiring {
     least: usize,
     most: usize,
     depth: usize,
     run: c_int,
-    party: c_int,
+    port: c_int,
     input: c_int,
     output: c_int,
+    pattern: c_uint,
+    subscribers: c_uint,
     blocking: bool,
+}
+
+impl Wiring {
+    fn name(&self, number: c_int) -> Outcome<ServiceName> {
+        let name = format!("poolmem-bench/{}/{number}", self.run);
+        Ok(ServiceName::new(&name)?)
+    }
+
+    /// Spares reading a sample's header, which is another cache line, as a fixed type would.
+    fn only_size(&self) -> Option<usize> {
+        (self.least == self.most).then_some(self.most)
+    }
 }
 
 struct Queue {
@@ -47,13 +77,14 @@ struct Queue {
 
 impl Queue {
     fn open(node: &Node<Ipc>, wiring: &Wiring, number: c_int) -> Outcome<Self> {
-        let name = ServiceName::new(&format!("poolmem-bench/{}/{number}", wiring.run))?;
+        let name = wiring.name(number)?;
         let samples = node
             .service_builder(&name)
             .publish_subscribe::<[u8]>()
-            .payload_alignment(Alignment::new(CACHE_LINE).ok_or("bad alignment")?)
+            .payload_alignment(line_alignment())
             .max_publishers(1)
-            .max_subscribers(1)
+            .max_subscribers(wiring.subscribers as usize)
+            .max_nodes(wiring.subscribers as usize + 1)
             .history_size(0)
             .subscriber_max_buffer_size(wiring.depth)
             .subscriber_max_borrowed_samples(1)
@@ -78,14 +109,15 @@ struct Sender {
     loan: Option<SampleMutUninit<Ipc, [MaybeUninit<u8>], ()>>,
     publisher: Publisher<Ipc, [u8], ()>,
     notifier: Option<Notifier<Ipc>>,
+    subscribers: usize,
 }
 
 impl Sender {
-    fn new(queue: Queue, largest: usize) -> Outcome<Self> {
+    fn new(queue: Queue, wiring: &Wiring) -> Outcome<Self> {
         let publisher = queue
             .samples
             .publisher_builder()
-            .initial_max_slice_len(largest)
+            .initial_max_slice_len(wiring.most)
             .max_loaned_samples(1)
             .backpressure_strategy(BackpressureStrategy::RetryUntilDelivered)
             .create()?;
@@ -94,7 +126,24 @@ impl Sender {
             loan: None,
             publisher,
             notifier: notifier.transpose()?,
+            subscribers: wiring.subscribers as usize,
         })
+    }
+
+    fn get(&mut self, size: usize) -> &mut [MaybeUninit<u8>] {
+        let loan = self.publisher.loan_slice_uninit(size).expect("no loan");
+        self.loan.insert(loan).payload_mut()
+    }
+
+    fn send(&mut self) {
+        let loan = self.loan.take().expect("only a loan can be sent");
+
+        // SAFETY: the receiver reads only the bytes that the caller has written.
+        let receivers = unsafe { loan.assume_init() }.send().expect("cannot send");
+        assert_eq!(receivers, self.subscribers);
+        if let Some(notifier) = &self.notifier {
+            notifier.notify().expect("cannot notify");
+        }
     }
 }
 
@@ -102,7 +151,6 @@ struct Receiver {
     sample: Option<Sample<Ipc, [u8], ()>>,
     subscriber: Subscriber<Ipc, [u8], ()>,
     listener: Option<Listener<Ipc>>,
-    /// Spares reading the sample's header, which is another cache line, as a fixed type would.
     only_size: Option<usize>,
 }
 
@@ -113,51 +161,74 @@ impl Receiver {
             sample: None,
             subscriber: queue.samples.subscriber_builder().create()?,
             listener: listener.transpose()?,
-            only_size: (wiring.least == wiring.most).then_some(wiring.most),
+            only_size: wiring.only_size(),
         })
+    }
+
+    fn receive(&mut self) -> Parcel {
+        let sample = loop {
+            if let Some(sample) = self.subscriber.receive().expect("cannot receive") {
+                break sample;
+            }
+            if let Some(listener) = &self.listener {
+                listener.blocking_wait(|_| ()).expect("cannot wait");
+            }
+        };
+        Parcel::of(self.sample.insert(sample).payload(), self.only_size)
     }
 }
 
-#[repr(align(128))]
-pub struct Port {
-    sender: Option<Sender>,
-    receiver: Option<Receiver>,
-    _node: Node<Ipc>,
+enum Role {
+    Queues(Option<Sender>, Option<Receiver>),
+    Caller(calls::Caller),
+    Server(calls::Server),
 }
 
-impl Port {
-    fn new(wiring: &Wiring) -> Outcome<Self> {
-        // Each receive scans this buffer, and by default it has room for 128 dead publishers.
-        let mut config = Config::default();
-        let defaults = &mut config.defaults.publish_subscribe;
-        defaults.subscriber_expired_connection_buffer = 1;
-
-        let node = NodeBuilder::new()
-            .config(&config)
-            .signal_handling_mode(SignalHandlingMode::Disabled)
-            .create::<Ipc>()?;
-        let open = |number| Queue::open(&node, wiring, number);
+impl Role {
+    fn new(node: &Node<Ipc>, wiring: &Wiring) -> Outcome<Self> {
+        if wiring.pattern == PATTERN_CALL {
+            return Ok(match wiring.port {
+                0 => Self::Caller(calls::Caller::new(node, wiring)?),
+                _ => Self::Server(calls::Server::new(node, wiring)?),
+            });
+        }
+        let open = |number| Queue::open(node, wiring, number);
         let sender = match wiring.output {
             NO_QUEUE => None,
-            number => Some(Sender::new(open(number)?, wiring.most)?),
+            number => Some(Sender::new(open(number)?, wiring)?),
         };
         let receiver = match wiring.input {
             NO_QUEUE => None,
             number => Some(Receiver::new(open(number)?, wiring)?),
         };
+        Ok(Self::Queues(sender, receiver))
+    }
+}
+
+#[repr(align(128))]
+pub struct Port {
+    role: Role,
+    _node: Node<Ipc>,
+}
+
+impl Port {
+    fn new(wiring: &Wiring) -> Outcome<Self> {
+        // Each receive scans one of these buffers, which by default have room for 128 dead peers.
+        let mut config = Config::default();
+        let defaults = &mut config.defaults.publish_subscribe;
+        defaults.subscriber_expired_connection_buffer = 1;
+        let defaults = &mut config.defaults.request_response;
+        defaults.client_expired_connection_buffer = 1;
+        defaults.server_expired_connection_buffer = 1;
+
+        let node = NodeBuilder::new()
+            .config(&config)
+            .signal_handling_mode(SignalHandlingMode::Disabled)
+            .create::<Ipc>()?;
         Ok(Self {
-            sender,
-            receiver,
+            role: Role::new(&node, wiring)?,
             _node: node,
         })
-    }
-
-    fn sender(&mut self) -> &mut Sender {
-        self.sender.as_mut().expect("no queue to send to")
-    }
-
-    fn receiver(&mut self) -> &mut Receiver {
-        self.receiver.as_mut().expect("no queue to receive from")
     }
 }
 
@@ -166,7 +237,7 @@ impl Port {
 pub static BATCH: usize = 1;
 
 #[unsafe(no_mangle)]
-pub extern "C" fn transport_prepare() {
+pub extern "C" fn transport_prepare(_ports: c_uint) {
     set_log_level(LogLevel::Error);
 }
 
@@ -180,12 +251,13 @@ pub extern "C" fn transport_leave(_port: Box<Port>) {}
 
 #[unsafe(no_mangle)]
 pub extern "C" fn transport_get(port: &mut Port, parcel: &mut MaybeUninit<Parcel>, size: usize) {
-    let sender = port.sender();
-    let loan = sender.publisher.loan_slice_uninit(size).expect("no loan");
-    let data = sender.loan.insert(loan).payload_mut().as_mut_ptr().cast();
-
+    let bytes = match &mut port.role {
+        Role::Queues(sender, _) => sender.as_mut().expect("no queue").get(size),
+        Role::Caller(caller) => caller.get(size),
+        Role::Server(server) => server.get(size),
+    };
     parcel.write(Parcel {
-        data,
+        data: bytes.as_mut_ptr().cast(),
         size,
         handle: 0,
     });
@@ -193,14 +265,10 @@ pub extern "C" fn transport_get(port: &mut Port, parcel: &mut MaybeUninit<Parcel
 
 #[unsafe(no_mangle)]
 pub extern "C" fn transport_send(port: &mut Port, _parcels: *const Parcel, _count: usize) {
-    let sender = port.sender();
-    let loan = sender.loan.take().expect("only a loan can be sent");
-
-    // SAFETY: the receiver reads only the bytes that the caller has written.
-    let receivers = unsafe { loan.assume_init() }.send().expect("cannot send");
-    assert_eq!(receivers, 1);
-    if let Some(notifier) = &sender.notifier {
-        notifier.notify().expect("cannot notify");
+    match &mut port.role {
+        Role::Queues(sender, _) => sender.as_mut().expect("no queue").send(),
+        Role::Caller(caller) => caller.send(),
+        Role::Server(server) => server.send(),
     }
 }
 
@@ -210,26 +278,19 @@ pub extern "C" fn transport_receive(
     parcel: &mut MaybeUninit<Parcel>,
     _count: usize,
 ) -> usize {
-    let receiver = port.receiver();
-    let sample = loop {
-        if let Some(sample) = receiver.subscriber.receive().expect("cannot receive") {
-            break sample;
-        }
-        if let Some(listener) = &receiver.listener {
-            listener.blocking_wait(|_| ()).expect("cannot wait");
-        }
-    };
-
-    parcel.write(Parcel {
-        data: sample.as_ptr().cast_mut(),
-        size: receiver.only_size.unwrap_or_else(|| sample.len()),
-        handle: 0,
+    parcel.write(match &mut port.role {
+        Role::Queues(_, receiver) => receiver.as_mut().expect("no queue").receive(),
+        Role::Caller(caller) => caller.receive(),
+        Role::Server(server) => server.receive(),
     });
-    receiver.sample = Some(sample);
     1
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn transport_release(port: &mut Port, _parcel: *const Parcel) {
-    port.receiver().sample = None;
+    match &mut port.role {
+        Role::Queues(_, receiver) => receiver.as_mut().expect("no queue").sample = None,
+        Role::Caller(caller) => caller.release(),
+        Role::Server(_) => {}
+    }
 }
