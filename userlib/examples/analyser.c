@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A slow, read-only consumer that wants only the latest frame. It ends when the camera does. */
+/* A slow, read-only subscriber that wants only the latest frame. It ends with the stream. */
 
 #include <err.h>
 #include <inttypes.h>
@@ -27,7 +27,7 @@ int main(int argc, char **argv)
 	struct poolmem_message frame;
 	struct poolmem *pool;
 	ssize_t received;
-	int preview;
+	int frames;
 
 	if (argc != 2)
 		errx(2, "usage: analyser POOL");
@@ -36,11 +36,12 @@ int main(int argc, char **argv)
 	pool = poolmem_open(argv[1], O_RDONLY, &options);
 	if (!pool)
 		err(1, "%s", argv[1]);
-	preview = open_preview(pool, O_RDONLY);
-	if (preview < 0)
+	/* The camera never waits for this one. */
+	frames = open_frames(pool, O_RDONLY, 1, POOLMEM_DROP_OLDEST);
+	if (frames < 0)
 		err(1, "poolmem_channel_open");
 
-	while ((received = poolmem_recv(pool, preview, &frame, 1, 0)) > 0) {
+	while ((received = poolmem_recv(pool, frames, &frame, 1, 0)) > 0 && frame.buffer) {
 		printf("frame %" PRIu64 " has brightness %u\n", frame.tag,
 		       brightness(frame.buffer, frame.length));
 		poolmem_free(pool, frame.buffer);

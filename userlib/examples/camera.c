@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A producer: sends each frame to two consumers, without a copy, until SIGINT or SIGTERM. */
+/* A producer: broadcasts each frame, without a copy, until SIGINT or SIGTERM. */
 
 #include <err.h>
 #include <errno.h>
@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,20 +28,21 @@ int main(int argc, char **argv)
 	const struct sigaction on_stop = { .sa_handler = stop };
 	struct poolmem_message frame = { .length = FRAME_BYTES };
 	struct poolmem *pool;
-	int recording, preview;
+	int frames;
 
-	if (argc != 2)
-		errx(2, "usage: camera POOL");
+	if (argc != 2 && argc != 3)
+		errx(2, "usage: camera POOL [SUBSCRIBERS-TO-WAIT-FOR]");
 	sigaction(SIGINT, &on_stop, NULL);
 	sigaction(SIGTERM, &on_stop, NULL);
 
 	pool = poolmem_open(argv[1], O_RDWR | O_CREAT, &options);
 	if (!pool)
 		err(1, "%s", argv[1]);
-	recording = open_recording(pool, O_WRONLY);
-	preview = open_preview(pool, O_WRONLY);
-	if (recording < 0 || preview < 0)
+	frames = open_frames(pool, O_WRONLY, 0, 0);
+	if (frames < 0)
 		err(1, "poolmem_channel_open");
+	if (argc == 3 && poolmem_channel_await(pool, frames, atoi(argv[2]), -1))
+		err(1, "poolmem_channel_await");
 
 	for (; !is_stopping; frame.tag++) {
 		frame.buffer = poolmem_alloc(pool, FRAME_BYTES);
@@ -48,11 +50,8 @@ int main(int argc, char **argv)
 			err(1, "poolmem_alloc");
 		memset(frame.buffer, (uint8_t)frame.tag, FRAME_BYTES);
 
-		/* The first send adds a reference. EPIPE only means that the analyser has left. */
-		if (poolmem_send(pool, preview, &frame, 1, POOLMEM_KEEP) < 0 && errno != EPIPE)
-			err(1, "poolmem_send");
-		/* The second gives ours away, so there is nothing to free. */
-		if (poolmem_send(pool, recording, &frame, 1, 0) < 0) {
+		/* This gives our reference away, so there is nothing to free. */
+		if (poolmem_send(pool, frames, &frame, 1, 0) < 0) {
 			if (errno == EINTR)
 				break;
 			err(1, "poolmem_send");
@@ -60,6 +59,8 @@ int main(int argc, char **argv)
 		usleep(1000000 / FRAMES_PER_SECOND);
 	}
 
+	if (poolmem_send(pool, frames, &(struct poolmem_message){}, 1, 0) < 0)
+		err(1, "poolmem_send");
 	printf("%" PRIu64 " frames sent\n", frame.tag);
 	poolmem_close(pool);
 	return 0;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What camera, recorder and analyser agree on. Whoever comes first creates the
- * pool or a channel, so all of them pass the same options.
+ * pool or the channel, so all of them pass the same options.
  */
 #ifndef PIPELINE_H
 #define PIPELINE_H
@@ -11,20 +11,19 @@
 #define FRAME_BYTES	(1920 * 1080 * 3 / 2)	/* NV12 */
 #define POOL_BUDGET	(64 << 20)
 
-/* Every frame, in order. The camera waits for a recorder that is slow or restarting. */
-static inline int open_recording(struct poolmem *pool, int flags)
+/*
+ * Each subscriber has its own @depth and @flags. The channel outlasts the camera's restarts, so
+ * it has no end-of-file: a message with no buffer ends a stream.
+ */
+static inline int open_frames(struct poolmem *pool, int access, uint32_t depth, uint32_t flags)
 {
-	const struct poolmem_channel_options options = { .depth = 4, .flags = POOLMEM_PERSIST };
+	const struct poolmem_channel_options options = {
+		.depth = depth,
+		.flags = POOLMEM_BROADCAST | POOLMEM_PERSIST | flags,
+		.type = "NV12 1920x1080",
+	};
 
-	return poolmem_channel_open(pool, "recording", flags, &options);
-}
-
-/* Only the latest frame. The camera never waits. */
-static inline int open_preview(struct poolmem *pool, int flags)
-{
-	const struct poolmem_channel_options options = { .depth = 1, .flags = POOLMEM_DROP_OLDEST };
-
-	return poolmem_channel_open(pool, "preview", flags, &options);
+	return poolmem_channel_open(pool, "frames", access, &options);
 }
 
 #endif

@@ -6,7 +6,8 @@ set -euo pipefail
 
 examples=${BUILD:-$(dirname "$(realpath "$0")")/../../build}/examples
 frame_bytes=$((1920 * 1080 * 3 / 2))
-lost_frame=3
+hung_frame=3
+depth=4
 declare -A pid
 
 fail() {
@@ -45,6 +46,7 @@ start() {
 	local arguments=("$folder/pool")
 
 	[[ $1 != recorder ]] || arguments+=("$video")
+	[[ $1 != camera ]] || arguments+=(2)
 	"$examples/$1" "${arguments[@]}" >>"$folder/$1.log" &
 	pid[$1]=$!
 	await has_device_open "$1"
@@ -66,11 +68,11 @@ has_logged() {
 	grep -q "$2" "$folder/$1.log"
 }
 
-# The fields are those of the row's heading, such as "queued".
-recording_has() {
-	awk -v field="$1" -v value="$2" '
+# The fields are those of the row's heading, such as "queued". The recorder's queue is the deep one.
+recorder_has() {
+	awk -v field="$1" -v value="$2" -v depth=$depth '
 		NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i }
-		$NF == "\"recording\"" && $column[field] == value { found = 1 }
+		$column["depth"] == depth && $column[field] == value { found = 1 }
 		END { exit !found }' "$books/channels"
 }
 
@@ -95,23 +97,24 @@ echo "Starting $1, then $2, then $3; a frame is $frame_bytes bytes."
 for program; do
 	start "$program"
 done
-timeout 60 head -c $((lost_frame * frame_bytes)) <&"$disk" >/dev/null
+timeout 60 head -c $((hung_frame * frame_bytes)) <&"$disk" >/dev/null
 books=/sys/kernel/debug/poolmem/$(awk '$1 == "poolmem-pool:" { print $2; exit }' \
 	"/proc/${pid[camera]}"/fdinfo/*)
-await recording_has received $((lost_frame + 1))
-await recording_has queued 4
+await recorder_has received $((hung_frame + 1))
+await recorder_has queued $depth
 await has_logged analyser brightness
 
-printf '\nThe recorder hangs on frame %d, and the camera waits for it:\n' $lost_frame
+printf '\nThe recorder hangs on frame %d, and the camera waits for it:\n' $hung_frame
 show clients
+show subscribers
 stop recorder KILL 137
 video=/dev/null
 start recorder
-await has_logged recorder '^frame 12 '
+await has_logged recorder '^frame [0-9][0-9]'
 stop camera TERM 0
 stop analyser 0 0
 read -r frames _ <"$folder/camera.log"
-await recording_has received "$frames"
+await has_logged recorder "^frame $((frames - 1)) "
 await pool_has used_bytes 0
 
 printf '\nAfter SIGKILL, a new recorder, and the end of the stream:\n'
@@ -123,10 +126,13 @@ show check
 
 stop recorder TERM 143
 await test ! -e "$books"
+resumed=$(awk -v line=$((hung_frame + 1)) 'NR == line { print $2 }' "$folder/recorder.log")
+((resumed > hung_frame + depth)) || fail "the new recorder got a frame of the old one's"
 [[ $(<"$folder/recorder.log") == "$(seq -f 'frame %g recorded' 0 $((frames - 1)) |
-	grep -vx "frame $lost_frame recorded")" ]] || fail "the recorders missed or repeated a frame"
+	sed "$((hung_frame + 1)),${resumed}d")" ]] || fail "a recorder missed or repeated a frame"
 awk '$2 % 256 != $5 { exit 1 }' "$folder/analyser.log" || fail "the analyser saw a spoiled frame"
 
-printf '\nOf %d frames, %d were recorded in order, and 1 was freed with the killed recorder.\n' \
-	"$frames" $((frames - 1))
+printf '\nOf %d frames, %d were recorded in order, and %d were freed with the killed recorder.\n' \
+	"$frames" $((frames - resumed + hung_frame)) $((1 + depth))
+echo "The other $((resumed - hung_frame - 1 - depth)) came before the new one had subscribed."
 echo "The analyser looked at $(wc -l <"$folder/analyser.log"). All have left, and the pool is gone."

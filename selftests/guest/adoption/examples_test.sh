@@ -26,6 +26,38 @@ spares_its_source() {
 	! "$BUILD/examples/copy" "$work/from" "$work/from" && prints text cat "$work/from"
 }
 
+reaches_two_subscribers() {
+	local first second
+
+	prints $'one\n\nthree' "$BUILD/examples/subscriber" "$work/news" &
+	first=$!
+	prints $'one\n\nthree' "$BUILD/examples/subscriber" "$work/news" &
+	second=$!
+	"$BUILD/examples/publisher" "$work/news" 2 one "" three && wait $first && wait $second
+}
+
+fits_in_25_lines() {
+	(($(wc -l <"$root/userlib/examples/$1.c") <= 25))
+}
+
+serves_two_callers() {
+	local server status
+
+	"$BUILD/examples/server" "$work/calls" &
+	server=$!
+	prints HELLO "$BUILD/examples/caller" "$work/calls" hello &&
+		prints AGAIN "$BUILD/examples/caller" "$work/calls" again
+	status=$?
+	kill $server
+	wait $server
+	return $status
+}
+
+check "the publisher reaches two subscribers" reaches_two_subscribers
+for program in publisher subscriber; do
+	check "the $program fits in 25 lines" fits_in_25_lines $program
+done
+check "the server serves two callers" serves_two_callers
 check "the worker stops at its limit, is confined, and its results outlive it" prints \
 	"$(echo 'worker: Bad system call'; printf 'result: 1048576 bytes of %s\n' a b c d)" \
 	"$BUILD/examples/sandbox"
