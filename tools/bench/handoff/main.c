@@ -105,7 +105,8 @@ static void *take_part(void *context)
 {
 	const struct part *part = context;
 	const unsigned int number = part - scenario->parts;
-	const unsigned int port_count = part->play == play_subscribers ? common_party.subscribers : 1;
+	const unsigned int port_count =
+		part->play == play_subscribers ? common_party.subscribers : 1;
 	struct port *ports[MAX_SUBSCRIBERS] = {};
 	struct wiring wiring = common_wiring;
 	struct party party = common_party;

@@ -72,9 +72,9 @@ static ssize_t receive_in_call(struct port *port, struct poolmem_message *messag
 }
 #else
 /* Release 0.1.0 has only queues. */
-#define join_by_name(port, wiring)	errx(2, "no such pattern")
-#define send_in_call(port, message)	abort()
-#define receive_in_call(port, message)	(abort(), 0)
+#define join_by_name(...)	errx(2, "no such pattern")
+#define send_in_call(...)	abort()
+#define receive_in_call(...)	(abort(), 0)
 #endif
 
 void transport_prepare(unsigned int ports)
