@@ -18,6 +18,8 @@ struct scene {
 	size_t cache_length;
 	uint32_t lane;		/* from the client to the observer, once it is live */
 	bool is_for_lane, has_loans;
+	int others[6];		/* more ends, for the operations that need them */
+	unsigned int other_count;
 	int made;		/* a descriptor that the operation returned */
 };
 
@@ -353,6 +355,99 @@ static bool loans_became_references(const struct scene *s)
 				 !raw(poolmem_fd(s->observer), FREE, free, .offset = s->spare));
 }
 
+static void add_end(struct scene *s, int fd)
+{
+	require(fd >= 0 && s->other_count < ARRAY_SIZE(s->others));
+	s->others[s->other_count++] = fd;
+}
+
+static int try_new_topic(struct scene *s)
+{
+	return keep(s, raw(s->client, CHANNEL, channel, .name = "topic", .history = 2, .type = "t",
+			   .channel_flags = POOLMEM_CHANNEL_BROADCAST));
+}
+
+static int try_subscribe(struct scene *s)
+{
+	return keep(s, raw(s->client, CHANNEL, channel, .name = "topic"));
+}
+
+static int try_publish(struct scene *s)
+{
+	return raw(s->client, SEND, transfer, .channel = s->others[0], .count = 1,
+		   .messages = (uintptr_t)&(struct poolmem_ioc_message){ .offset = s->parent },
+		   .flags = POOLMEM_TRANSFER_KEEP);
+}
+
+static int try_metered_recv(struct scene *s)
+{
+	return raw(poolmem_fd(s->observer), RECV, transfer, .channel = s->others[1], .count = BATCH,
+		   .messages = (uintptr_t)messages, .flags = POOLMEM_TRANSFER_DONTWAIT);
+}
+
+static int try_status(struct scene *s)
+{
+	return raw(s->client, STATUS, status, .channel = s->sender);
+}
+
+static int try_await(struct scene *s)
+{
+	return raw(s->client, AWAIT, await, .channel = s->sender, .receivers = 1);
+}
+
+static int try_locate(struct scene *s)
+{
+	return raw(s->client, LOCATE, buffer, .offset = s->child + 1);
+}
+
+static int try_is_sole(struct scene *s)
+{
+	return raw(s->client, IS_SOLE, buffer, .offset = s->child);
+}
+
+/* A publisher, and a subscriber with max_bytes that has the history's one message queued. */
+static void start_topic(struct scene *s)
+{
+	if (s->other_count)
+		return;
+	add_end(s, raw(s->client, CHANNEL, channel, .name = "topic", .flags = POOLMEM_END_SEND,
+		       .channel_flags = POOLMEM_CHANNEL_BROADCAST, .history = 2));
+	require(try_publish(s) == 1);
+	add_end(s, raw(s->client, CHANNEL, channel, .name = "topic", .max_bytes = MIB));
+}
+
+static int open_connection(struct scene *s, unsigned long command, int service)
+{
+	struct poolmem_ioc_connection connection = { sizeof(connection), .service = service };
+
+	if (ioctl(s->client, command, &connection))
+		return -1;
+	add_end(s, connection.requests);
+	add_end(s, connection.replies);
+	return 0;
+}
+
+static int try_connect(struct scene *s)
+{
+	return open_connection(s, POOLMEM_IOC_CONNECT, s->others[1]);
+}
+
+static int try_answer(struct scene *s)
+{
+	return open_connection(s, POOLMEM_IOC_ANSWER, s->others[0]);
+}
+
+/* A server's end and a caller's, with one connection waiting. */
+static void start_service(struct scene *s)
+{
+	if (s->other_count)
+		return;
+	for (uint32_t flags = 0; flags <= POOLMEM_END_SEND; flags++)
+		add_end(s, raw(s->client, CHANNEL, channel, .name = "service", .flags = flags,
+			       .channel_flags = POOLMEM_CHANNEL_SERVICE));
+	require(!try_connect(s));
+}
+
 #define TRY(name)		{ #name, try_##name, NULL }
 #define TRY_AFTER(first, name)	{ #name, try_##name, first }
 
@@ -373,6 +468,10 @@ static const struct operation {
 	TRY_AFTER(offer_to_receiver, join_as_receiver), TRY_AFTER(offer_to_sender, join_as_sender),
 	TRY_AFTER(start_empty_lane, bind), TRY_AFTER(start_lane_with_loan, seal),
 	TRY_AFTER(start_lane_with_loan, drain),
+	TRY(status), TRY(await), TRY(locate), TRY(is_sole), TRY(new_topic),
+	TRY_AFTER(start_topic, subscribe), TRY_AFTER(start_topic, publish),
+	TRY_AFTER(start_topic, metered_recv),
+	TRY_AFTER(start_service, connect), TRY_AFTER(start_service, answer),
 };
 
 static void build(struct scene *scene, int key, bool is_for_lane)
@@ -436,6 +535,8 @@ static bool strike(struct scene *scene)
 
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		close(fds[i]);
+	while (scene->other_count)
+		close(scene->others[--scene->other_count]);
 	require(!poolmem_free_all(scene->observer));
 	is_empty = eventually(has_only_one_client(poolmem_fd(scene->observer)));
 	poolmem_close(scene->observer);
