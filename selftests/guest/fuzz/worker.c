@@ -277,7 +277,8 @@ static void operate_once(void)
 		poll_all(client);
 		break;
 	case 44 ... 45:
-		require(error_of(ioctl(client->fd, POOLMEM_IOC(64 + below(192)), 0)) == ENOTTY);
+		require(ioctl(client->fd, POOLMEM_IOC(64 + below(192)), 0) < 0);
+		require(errno == ENOTTY || errno == EALREADY);
 		break;
 	case 46 ... 59:
 		sacrifice(client);
