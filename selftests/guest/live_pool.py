@@ -5,7 +5,7 @@ import os
 from ctypes import c_char_p, c_int, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 
 NO_TRIM, NO_CACHE = 1 << 1, 1 << 16
-DROP_OLDEST = 1
+DROP_OLDEST, BROADCAST = 1 << 0, 1 << 2
 
 
 class Options(ctypes.Structure):

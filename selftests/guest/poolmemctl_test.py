@@ -14,7 +14,7 @@ import time
 from contextlib import contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen, run
 
-from live_pool import DROP_OLDEST, NO_CACHE, NO_TRIM, Client
+from live_pool import BROADCAST, DROP_OLDEST, NO_CACHE, NO_TRIM, Client
 
 KIB, MIB = 1 << 10, 1 << 20
 FAILED, USAGE, NOT_FOUND, NO_MODULE, DENIED = range(1, 6)
@@ -186,6 +186,35 @@ def test_show_names_who_has_each_end():
         with open(f"/proc/{idler}/comm") as comm:
             shows(lines("show", PATH), "^CHANNEL NAME END ROLE PID COMMAND STATE LABEL$",
                   f"^1 frames 2 sender {idler} {comm.read().strip()} open")
+
+
+def test_subscribers_are_shown():
+    camera = client(label=b"camera", budget=64 * MIB)
+    slow, hoarder = client(label=b"slow"), client(label=b"hoarder")
+    outbox = camera.channel(b"frames", flags=BROADCAST)
+    camera.channel(b"plain", os.O_RDONLY)
+    slow.channel(b"frames", os.O_RDONLY, depth=1, flags=BROADCAST | DROP_OLDEST)
+    inbox = hoarder.channel(b"frames", os.O_RDONLY, depth=8, flags=BROADCAST)
+    for _ in range(3):
+        camera.send(outbox, camera.alloc(MIB))
+    for _ in range(2):
+        hoarder.receive(inbox)
+
+    pool, me = doc("show", PATH), os.getpid()
+    topic, = (channel for channel in pool["channels"] if channel["broadcast"])
+    has(topic, name="frames", receivers=2, dropped=2)
+    first, second = pool["subscribers"]
+    has(first, depth=8, pid=me, topic=topic["id"], name="frames", queued=1, received=2,
+        queued_bytes=MIB, held_bytes=2 * MIB, max_bytes=0, dropped=0, drop_oldest=False)
+    has(second, depth=1, queued=1, held_bytes=0, max_bytes=16 * MIB, dropped=2,
+        drop_oldest=True)
+    shows(lines("show", PATH),
+          "^SUBSCRIBER TOPIC NAME PID COMMAND QUEUED DEPTH BACKLOG TAKEN BOUND DROPPED LOSSY ",
+          rf"^{first['id']} {topic['id']} frames {me} \S+ 1 8 1.0 MiB 2.0 MiB - 0 - ",
+          " 1 1 1.0 MiB 0 B 16.0 MiB 2 true ")
+    shows(metrics(), rf'^poolmem_subscriber_held_bytes{{.*pid="{me}".*}} {2 * MIB}$',
+          r'^poolmem_subscriber_queued{.*name="frames".*} 1$',
+          rf'^poolmem_subscriber_dropped_total{{.*subscriber="{second["id"]}".*}} 2$')
 
 
 def test_lanes_are_shown():

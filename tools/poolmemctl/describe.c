@@ -71,8 +71,27 @@ static struct json_object *describe_channel(const void *record, struct graph *gr
 	put_graph_sizes(object, graph, POOLMEM_NODE_CHANNEL);
 	put_flag(object, "drop_oldest", channel->flags & POOLMEM_CHANNEL_DROP_OLDEST);
 	put_flag(object, "persist", channel->flags & POOLMEM_CHANNEL_PERSIST);
+	put_flag(object, "broadcast", channel->flags & POOLMEM_CHANNEL_BROADCAST);
+	put_flag(object, "service", channel->flags & POOLMEM_CHANNEL_SERVICE);
 	put_flag(object, "lane", channel->flags & POOLMEM_CHANNEL_HAS_LANE);
 	put_text(object, "name", channel->name[0] ? channel->name : NULL);
+	return object;
+}
+
+/* Returns NULL for a channel that is no subscriber's queue. */
+static struct json_object *describe_subscriber(const void *record,
+					       struct graph *graph __attribute__((unused)))
+{
+	const struct poolmem_channel_record *queue = record;
+	struct json_object *object;
+
+	if (!queue->topic)
+		return NULL;
+	object = new_object();
+	put_fields(object, subscriber_fields, queue);
+	put_flag(object, "drop_oldest", queue->flags & POOLMEM_CHANNEL_DROP_OLDEST);
+	put_text(object, "name", queue->name[0] ? queue->name : NULL);
+	put_owner(object, &queue->owner);
 	return object;
 }
 
@@ -168,6 +187,7 @@ struct json_object *describe_pool(const struct report *report)
 	put(pool, "totals", describe_totals(report_at(report, POOL, 0)));
 	put(pool, "clients", describe_all(&graph, POOLMEM_RECORD_CLIENT, describe_client));
 	put(pool, "channels", describe_all(&graph, POOLMEM_RECORD_CHANNEL, describe_channel));
+	put(pool, "subscribers", describe_all(&graph, POOLMEM_RECORD_CHANNEL, describe_subscriber));
 	put(pool, "other_holders", describe_all(&graph, POOLMEM_RECORD_HOLDER, describe_other));
 	put(pool, "accounts", describe_all(&graph, POOLMEM_RECORD_ACCOUNT, describe_account));
 	put(pool, "refusals", describe_refusals(report));

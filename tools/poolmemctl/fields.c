@@ -64,14 +64,31 @@ const struct field client_fields[] = {
 
 const struct field channel_fields[] = {
 	PLAIN(channel, id),
+	PLAIN(channel, topic),
 	GAUGE(channel, depth, "Messages that the channel can queue."),
 	GAUGE(channel, queued, "Messages in the queue."),
 	GAUGE(channel, queued_bytes, "Memory in the queued buffers, message by message."),
+	GAUGE(channel, max_bytes, "The bound on what a receiver has queued and holds, or 0."),
+	FIELD(channel, taken_bytes, held_bytes,
+	      "Memory that its receivers still hold, if it is bounded or a subscriber's.", false),
 	GAUGE(channel, senders, "Open sending ends."),
 	GAUGE(channel, receivers, "Open receiving ends."),
 	COUNTER(channel, sent, "Messages queued."),
 	COUNTER(channel, received, "Messages received."),
 	COUNTER(channel, dropped, "Messages dropped because the channel was full."),
+	{}
+};
+
+const struct field subscriber_fields[] = {
+	PLAIN(channel, id),
+	PLAIN(channel, topic),
+	GAUGE(channel, depth, "Messages that the subscriber can queue."),
+	GAUGE(channel, queued, "The subscriber's backlog, in messages."),
+	GAUGE(channel, queued_bytes, "Memory in the buffers of that backlog."),
+	GAUGE(channel, held_bytes, "Memory that the subscriber has received and still holds."),
+	GAUGE(channel, max_bytes, "The bound on its queued and held memory, or 0."),
+	COUNTER(channel, received, "Messages that the subscriber has received."),
+	COUNTER(channel, dropped, "Messages that the subscriber has missed."),
 	{}
 };
 

@@ -14,7 +14,7 @@ struct field {
 
 /* Each ends with an empty entry. */
 extern const struct field pool_fields[], client_fields[], channel_fields[], account_fields[];
-extern const struct field holder_fields[];
+extern const struct field holder_fields[], subscriber_fields[];
 
 extern const struct field refusal_fields[];
 

@@ -16,6 +16,8 @@ static const struct subject {
 	{ "pool", NULL, pool_fields, {} },
 	{ "client", "clients", client_fields, { "pid", "command", "label", "cgroup" } },
 	{ "channel", "channels", channel_fields, { "name" } },
+	{ "subscriber", "subscribers", subscriber_fields,
+	  { "topic", "name", "pid", "command", "label" } },
 	{ "holder", "other_holders", holder_fields, { "kind", "pid", "command", "label", "name" } },
 	{ "account", "accounts", account_fields, { "command", "label" } },
 };

@@ -55,6 +55,7 @@ void run_show(const struct options *options)
 		print_totals(get(pool, "totals"));
 		for (size_t i = 0; i < SECTIONS; i++)
 			print_section(sections[i].columns, get(pool, sections[i].key), options);
+		print_section(subscriber_columns, get(pool, "subscribers"), options);
 		print_section(end_columns, get(pool, "ends"), options);
 		print_section(refusal_columns, get(pool, "refusals"), options);
 		print_section(payer_columns, get(pool, "payers"), options);

@@ -44,6 +44,9 @@ static const struct column channel_columns[] = {
 	ALWAYS("SENT", "sent", NUMBER),
 	ALWAYS("SENDERS", "senders", NUMBER),
 	ALWAYS("RECEIVERS", "receivers", NUMBER),
+	IF_ANY("TOPIC", "topic", NUMBER),
+	IF_ANY("TAKEN", "taken_bytes", SIZE),
+	IF_ANY("BOUND", "max_bytes", SIZE),
 	IF_ANY("LANE", "lane", NUMBER),
 	{}
 };
@@ -85,6 +88,23 @@ const struct section sections[SECTIONS] = {
 	{ "channels", channel_columns, true },
 	{ "other_holders", other_holder_columns, true },
 	{ "accounts", account_columns, false },
+};
+
+const struct column subscriber_columns[] = {
+	ALWAYS("SUBSCRIBER", "id", NUMBER),
+	ALWAYS("TOPIC", "topic", NUMBER),
+	ALWAYS("NAME", "name", TEXT),
+	ALWAYS("PID", "pid", NUMBER),
+	ALWAYS("COMMAND", "command", TEXT),
+	ALWAYS("QUEUED", "queued", NUMBER),
+	ALWAYS("DEPTH", "depth", NUMBER),
+	ALWAYS("BACKLOG", "queued_bytes", SIZE),
+	ALWAYS("TAKEN", "held_bytes", SIZE),
+	IF_ANY("BOUND", "max_bytes", SIZE),
+	ALWAYS("DROPPED", "dropped", NUMBER),
+	IF_ANY("LOSSY", "drop_oldest", NUMBER),
+	ALWAYS("LABEL", "label", TEXT),
+	{}
 };
 
 const struct column end_columns[] = {

@@ -13,6 +13,7 @@ struct section {
 
 #define SECTIONS	4
 extern const struct section sections[SECTIONS];
+extern const struct column subscriber_columns[];
 extern const struct column end_columns[];
 extern const struct column refusal_columns[];
 extern const struct column payer_columns[];
