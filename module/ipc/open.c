@@ -36,7 +36,8 @@ static int check_request(const struct poolmem_channel *source,
 		return -ENOENT;
 	if (source && conflicts(source, request))
 		return -EEXIST;
-	if (source && source->type[0] && request->type[0] && strcmp(source->type, request->type))
+	if (source && source->type[0] && request->type[0] &&
+	    strcmp(source->type, request->type) != 0)
 		return -EPROTOTYPE;
 	if ((request->flags & POOLMEM_END_NEEDS_RECEIVER) && !(source && source->receivers.ends))
 		return -ENXIO;

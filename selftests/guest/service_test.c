@@ -70,16 +70,16 @@ static void finish_call(struct poolmem *pool, struct poolmem_caller *caller, uin
 	check_reply(pool, reply, tag);
 }
 
-static struct poolmem_request next_request(struct poolmem_service *service)
+static struct poolmem_service_request next_request(struct poolmem_service *service)
 {
-	struct poolmem_request request;
+	struct poolmem_service_request request;
 
 	require(!poolmem_service_next(service, &request, FOR_EVER));
 	return request;
 }
 
 static void answer(struct poolmem *pool, struct poolmem_service *service,
-		   struct poolmem_request request)
+		   struct poolmem_service_request request)
 {
 	const struct poolmem_message reply = make_message(pool, SIZE, request.message.tag + 1);
 
@@ -98,7 +98,7 @@ static void exchange(struct _test_data_service *self, unsigned int count)
 
 static int next_error(struct poolmem_service *service, int timeout_ms)
 {
-	struct poolmem_request request;
+	struct poolmem_service_request request;
 
 	return error_of(poolmem_service_next(service, &request, timeout_ms));
 }
@@ -156,7 +156,7 @@ TEST_F(service, only_lanes_make_no_ioctls)
 
 TEST_F(service, replies_find_their_callers_in_any_order)
 {
-	struct poolmem_request requests[10];
+	struct poolmem_service_request requests[10];
 	struct poolmem_caller *callers[10];
 	struct poolmem *pools[10];
 
@@ -180,7 +180,7 @@ TEST_F(service, replies_find_their_callers_in_any_order)
 TEST_F(service, a_request_can_go_back_as_the_reply)
 {
 	const struct poolmem_message sent = make_message(self->client, SIZE, 7);
-	struct poolmem_request request;
+	struct poolmem_service_request request;
 	struct poolmem_message reply;
 
 	ASSERT_LE(0, poolmem_call_start(self->caller, &sent, 0));
@@ -194,7 +194,7 @@ TEST_F(service, a_request_can_go_back_as_the_reply)
 TEST_F(service, a_late_reply_is_freed_and_answers_no_later_call)
 {
 	const struct poolmem_message sent = make_message(self->client, SIZE, 7);
-	struct poolmem_request request;
+	struct poolmem_service_request request;
 	struct poolmem_message reply;
 
 	EXPECT_EQ(ETIMEDOUT, next_error(self->service, 5));
@@ -233,7 +233,7 @@ TEST_F(service, both_sides_fit_in_event_loops)
 
 	for (int i = 0; i < 6; i++) {
 		struct poolmem_caller *caller = i % 2 ? newcomer : self->caller;
-		struct poolmem_request request;
+		struct poolmem_service_request request;
 		int client;
 
 		EXPECT_EQ(0, next_events(server, 0));
@@ -311,7 +311,7 @@ TEST_F(service, a_killed_callers_reply_is_freed)
 {
 	for (int replies_first = 0; replies_first < 2; replies_first++) {
 		const pid_t caller = spawn(call_then_stop(self->place.path, 100));
-		struct poolmem_request request;
+		struct poolmem_service_request request;
 
 		for (int i = 0; i < 100; i++)
 			answer(self->server, self->service, next_request(self->service));
@@ -361,7 +361,7 @@ TEST_F(service, a_bad_reply_can_be_made_good)
 {
 	struct poolmem_message reply = make_message(self->server, SIZE, 2), bad = reply;
 	struct poolmem_service *service = self->service;
-	struct poolmem_request request;
+	struct poolmem_service_request request;
 
 	start_call(self->client, self->caller, 1);
 	request = next_request(service);

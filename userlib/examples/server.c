@@ -9,7 +9,7 @@
 int main(int argc, char **argv)
 {
 	struct poolmem_service *service;
-	struct poolmem_request request;
+	struct poolmem_service_request request;
 	struct poolmem *pool;
 
 	if (argc != 2)

@@ -213,7 +213,7 @@ int poolmem_channel_await(struct poolmem *pool, int channel, unsigned int receiv
 struct poolmem_service;
 struct poolmem_caller;
 
-struct poolmem_request {
+struct poolmem_service_request {
 	struct poolmem_message message;
 	uint64_t caller;	/* for poolmem_service_reply() */
 };
@@ -222,7 +222,7 @@ struct poolmem_request {
 struct poolmem_service *poolmem_service_open(struct poolmem *pool, const char *name,
 					     const char *type);
 void poolmem_service_close(struct poolmem_service *service);
-int poolmem_service_next(struct poolmem_service *service, struct poolmem_request *request,
+int poolmem_service_next(struct poolmem_service *service, struct poolmem_service_request *request,
 			 int timeout_ms);
 
 /* flags: 0 or POOLMEM_KEEP. If the caller has gone, it succeeds and frees the reply. */

@@ -61,7 +61,7 @@ static void send_in_call(struct port *port, const struct poolmem_message *messag
 /* The server waits, which spins first: with a timeout of 0, each look would be a poll(). */
 static ssize_t receive_in_call(struct port *port, struct poolmem_message *message)
 {
-	struct poolmem_request request;
+	struct poolmem_service_request request;
 
 	if (port->caller)
 		return poolmem_call_finish(port->caller, message, 0) ?: 1;

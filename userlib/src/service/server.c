@@ -31,7 +31,7 @@ struct poolmem_service {
 /* Here 1 means that @request has been filled in, 0 that none was found, and -1 sets errno. */
 struct search {
 	struct poolmem_service *service;
-	struct poolmem_request *request;
+	struct poolmem_service_request *request;
 };
 
 struct poolmem_service *poolmem_service_open(struct poolmem *pool, const char *name,
@@ -63,7 +63,7 @@ int poolmem_service_fd(struct poolmem_service *service)
 static int take(const struct search *search, size_t index)
 {
 	struct pm_connections *set = &search->service->set;
-	struct poolmem_request *request = search->request;
+	struct poolmem_service_request *request = search->request;
 	struct pm_connection *connection = &set->all[index];
 	const ssize_t received = poolmem_recv(set->pool, connection->requests, &request->message, 1,
 					      POOLMEM_DONTWAIT);
@@ -172,7 +172,7 @@ static int take_without_sleeping(struct search *search, bool may_spin)
 	return pm_spin(&service->spin, service->lane_count, take_from_lanes, search);
 }
 
-int poolmem_service_next(struct poolmem_service *service, struct poolmem_request *request,
+int poolmem_service_next(struct poolmem_service *service, struct poolmem_service_request *request,
 			 int timeout_ms)
 {
 	const struct pm_wait wait = pm_wait_for(timeout_ms);
