@@ -92,7 +92,7 @@ void *poolmem_room_alloc(size_t size, gfp_t more)
 void poolmem_room_settle(void)
 {
 	unsigned int tries = MAX_STOCK;
-	struct page *page, *next;
+	struct page *page;
 	LIST_HEAD(pages);
 
 	while (unlikely(cgroup_room() < 0) && tries--) {
@@ -101,8 +101,10 @@ void poolmem_room_settle(void)
 			break;
 		list_add(&page->lru, &pages);
 	}
-	list_for_each_entry_safe(page, next, &pages, lru)
+	while ((page = list_first_entry_or_null(&pages, struct page, lru))) {
+		list_del(&page->lru);
 		__free_page(page);
+	}
 }
 
 bool poolmem_room_make(size_t bytes)
