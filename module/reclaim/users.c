@@ -64,7 +64,7 @@ void poolmem_users_add_current(struct poolmem_users *users, struct poolmem_user_
 	WRITE_ONCE(set->latest, user->process.mm);
 	drop_finished_members(set);
 	list_add(&user->in_pool, &users->all);
-	list_add(&user->in_set, &set->members);
+	list_add_tail(&user->in_set, &set->members);
 	mutex_unlock(&users->lock);
 }
 
