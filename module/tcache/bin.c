@@ -35,7 +35,7 @@ static unsigned int transfer_count(const struct poolmem_tcache *cache, unsigned 
 {
 	const struct poolmem_tcache_bin *bin = &cache->bins[class];
 
-	if (abs(bin->streak) < BURST_STREAK)
+	if (bin->streak > -BURST_STREAK && bin->streak < BURST_STREAK)
 		return DIV_ROUND_UP(bin->capacity, bin->capacity > SHORT_STACK ? 2 : 8);
 	/* A stream through the depot need not wait for the stack to reach its full length. */
 	if (bin->streak == -STREAM_STREAK ||

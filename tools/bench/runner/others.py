@@ -4,7 +4,7 @@
 import os
 import statistics
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from .setting import Setting, in_turn
@@ -15,7 +15,7 @@ CYCLE_SIZES = {"4 KiB": 4096, "64 KiB": 65536, "3 MB": 3_000_000, "38 MB": 38_00
 ROUNDS = 3
 
 
-def medians(setting: Setting, peers: dict[str, Callable[[], Figures]]) -> dict[str, Figures]:
+def medians(setting: Setting, peers: Mapping[str, Callable[[], Figures]]) -> dict[str, Figures]:
     runs = [{peer: peers[peer]() for peer in order}
             for order in in_turn(list(peers), setting.rounds or ROUNDS)]
     return {peer: {name: statistics.median(run[peer][name] for run in runs)
