@@ -13,10 +13,7 @@ import poolmem
 import pytest
 from helpers import MIB, die, finishes, is_asleep, shout, started, until, use_everything
 
-ONE_KERNEL = pytest.mark.skipif(
-    os.environ.get("KERNEL") in ("6.1", "debug"), reason="slow to emulate, and run on 6.12"
-)
-METHODS = ["fork", *(pytest.param(name, marks=ONE_KERNEL) for name in ("spawn", "forkserver"))]
+METHODS = ["fork", "spawn", "forkserver"]
 
 
 def text(pool, content):

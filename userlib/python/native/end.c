@@ -39,7 +39,7 @@ PyObject *end_open(struct handle *handle, PyObject *args)
 	const char *name;
 	int flags;
 
-	if (!PyArg_ParseTuple(args, "siIIKKz", &name, &flags, &options.depth, &options.flags,
+	if (!PyArg_ParseTuple(args, "siII|KKz", &name, &flags, &options.depth, &options.flags,
 			      &options.max_bytes, &options.history, &options.type))
 		return NULL;
 	return wrap(handle, poolmem_channel_open(handle->pool, name, flags, &options));
@@ -51,7 +51,7 @@ PyObject *end_pair(struct handle *handle, PyObject *args)
 	PyObject *receiver;
 	int fds[2];
 
-	if (!PyArg_ParseTuple(args, "IIKKz", &options.depth, &options.flags, &options.max_bytes,
+	if (!PyArg_ParseTuple(args, "II|KKz", &options.depth, &options.flags, &options.max_bytes,
 			      &options.history, &options.type))
 		return NULL;
 	if (poolmem_channel_pair(handle->pool, fds, 0, &options))
