@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Queues, pipes and worker pools, between processes."""
 
-import os
 import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor
