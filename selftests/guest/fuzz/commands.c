@@ -120,6 +120,11 @@ static void build_buffer(struct call *call)
 	call->arg->buffer.offset = some_offset(call->client);
 }
 
+static void build_locate(struct call *call)
+{
+	call->arg->buffer.offset = some_offset(call->client) + (one_in(2) ? some_size() : 0);
+}
+
 static void build_resize(struct call *call)
 {
 	call->arg->resize.offset = some_offset(call->client);
@@ -151,6 +156,20 @@ static void build_reserve(struct call *call)
 	call->arg->bytes.timeout_ms = some_timeout();
 }
 
+/* A worker's other channels mostly stay plain, so that its opens of them mostly succeed. */
+static void make_special(struct poolmem_ioc_channel *channel)
+{
+	channel->name[0] = one_of('t', 't', 'u', (uint8_t)channel->name[0]);
+	channel->type[0] = one_in(4) ? one_of('x', 'x', 'y') : 0;
+	channel->max_bytes = one_in(3) ? 4 * some_size() : 0;
+	if (channel->name[0] == 't' || one_in(4)) {
+		channel->channel_flags |= POOLMEM_CHANNEL_BROADCAST;
+		channel->history = one_of(0, 0, 3, 3, 1 + below(600));
+	}
+	if (one_in(16))
+		some_text(channel->type, sizeof(channel->type));
+}
+
 static void build_channel(struct call *call)
 {
 	struct poolmem_ioc_channel *channel = &call->arg->channel;
@@ -169,6 +188,8 @@ static void build_channel(struct call *call)
 		some_text(channel->name, sizeof(channel->name));
 	} else {
 		channel->name[0] = one_of(0, WITNESS_CHANNEL[0], WITNESS_CHANNEL[0], 'b');
+		if (one_in(2))
+			make_special(channel);
 	}
 }
 
@@ -179,6 +200,9 @@ static struct poolmem_ioc_message *build_transfer(struct call *call, bool sends)
 	transfer->flags = one_in(8) ? 0 : POOLMEM_TRANSFER_DONTWAIT;
 	transfer->count = some_count();
 	transfer->channel = ends[below(ENDS / 2) * 2 + (sends ^ one_in(32))];
+	if (one_in(64))
+		transfer->channel = ends[ENDS + sends];
+	transfer->timeout_ms = some_timeout();
 	transfer->cache = some_cache(call->client);
 	transfer->thread = one_in(16) ? below(3) : 1;
 	transfer->lane = !sends && one_in(2) ? lanes_id(false) : 0;
@@ -195,6 +219,9 @@ static void build_send(struct call *call)
 		messages[i] = (struct poolmem_ioc_message){
 			some_offset(call->client), one_in(16) ? some_size() : below(17), i
 		};
+	if (one_in(4))
+		messages[below(call->arg->transfer.count)] =
+			(struct poolmem_ioc_message){ POOLMEM_NO_BUFFER, one_in(16), 0 };
 }
 
 static void build_recv(struct call *call)
@@ -208,6 +235,46 @@ static void build_drain(struct call *call)
 	call->arg->drain.timeout_ms = some_timeout();
 }
 
+static void build_status(struct call *call)
+{
+	call->arg->status.channel = ends[below(COUNT_OF(ends))];
+}
+
+static void build_await(struct call *call)
+{
+	call->arg->await.channel = ends[below(COUNT_OF(ends))];
+	call->arg->await.timeout_ms = some_timeout();
+	call->arg->await.receivers = below(4);
+}
+
+/* @fd is a new end, or -1. */
+static void keep_end(unsigned int index, int fd)
+{
+	if (fd < 0)
+		return;
+	require(dup2(fd, ends[index]) >= 0);
+	close(fd);
+}
+
+static void build_connection(struct call *call, bool sends)
+{
+	if (one_in(2))
+		keep_end(ENDS + sends, raw(call->client->fd, CHANNEL, channel, .name = "s",
+					   .flags = sends ? POOLMEM_END_SEND : 0,
+					   .channel_flags = POOLMEM_CHANNEL_SERVICE));
+	call->arg->connection.service = ends[one_in(16) ? (int)below(ENDS) : ENDS + sends];
+}
+
+static void build_connect(struct call *call)
+{
+	build_connection(call, true);
+}
+
+static void build_answer(struct call *call)
+{
+	build_connection(call, false);
+}
+
 static void build_lane_as(struct call *call, bool sends)
 {
 	call->arg->lane.channel = ends[below(ENDS / 2) * 2 + (sends ^ one_in(32))];
@@ -217,6 +284,12 @@ static void build_lane_as(struct call *call, bool sends)
 static void build_lane(struct call *call)
 {
 	build_lane_as(call, one_in(2));
+}
+
+static void build_lane_wait(struct call *call)
+{
+	build_lane(call);
+	call->arg->lane.timeout_ms = some_timeout();
 }
 
 static void build_bind(struct call *call)
@@ -311,10 +384,19 @@ static void learn_held(struct call *call)
 
 static void learn_channel(struct call *call)
 {
-	const unsigned int end = below(ENDS / 2) * 2 + (call->arg->plain.flags & POOLMEM_END_SEND);
+	keep_end(below(ENDS / 2) * 2 + (call->arg->plain.flags & POOLMEM_END_SEND), call->result);
+}
 
-	require(dup2(call->result, ends[end]) >= 0);
-	close(call->result);
+static void learn_connect(struct call *call)
+{
+	keep_end(1, call->arg->connection.requests);
+	keep_end(0, call->arg->connection.replies);
+}
+
+static void learn_answer(struct call *call)
+{
+	keep_end(2, call->arg->connection.requests);
+	keep_end(3, call->arg->connection.replies);
 }
 
 static void learn_recv(struct call *call)
@@ -373,7 +455,7 @@ static const struct command {
 	unsigned int weight;
 	void (*build)(struct call *call);
 	void (*learn)(struct call *call);
-	int errors[9];		/* as the ABI documents them */
+	int errors[10];		/* as the ABI documents them */
 } commands[COMMANDS] = {
 	COMMAND(INFO, info, 6, build_info, NULL, 0),
 	COMMAND(ATTACH, attach, 4, build_attach, NULL,
@@ -392,9 +474,11 @@ static const struct command {
 	COMMAND(UNRESERVE, bytes, 15, build_bytes, NULL, ERANGE),
 	COMMAND(WATCH, bytes, 15, build_bytes, NULL, 0),
 	COMMAND(CHANNEL, channel, 20, build_channel, learn_channel,
-		ENAMETOOLONG, EBADF, EXDEV, EISCONN, EMFILE, EEXIST, ENOENT, ENXIO),
-	COMMAND(SEND, transfer, 80, build_send, NULL, EBADF, EXDEV, EAGAIN, EMSGSIZE, EPIPE),
-	COMMAND(RECV, transfer, 60, build_recv, learn_recv, EBADF, EXDEV, EAGAIN, EINPROGRESS),
+		ENAMETOOLONG, EBADF, EXDEV, EISCONN, EMFILE, EEXIST, ENOENT, ENXIO, EPROTOTYPE),
+	COMMAND(SEND, transfer, 80, build_send, NULL,
+		EBADF, EXDEV, EAGAIN, EMSGSIZE, EPIPE, ETIMEDOUT),
+	COMMAND(RECV, transfer, 60, build_recv, learn_recv,
+		EBADF, EXDEV, EAGAIN, EINPROGRESS, ETIMEDOUT),
 	COMMAND(CACHE_CREATE, cache, 4, build_new_cache, learn_cache, EEXIST, EMFILE),
 	COMMAND(CACHE_SYNC, cache, 25, build_cache, NULL, 0),
 	COMMAND(CACHE_DESTROY, cache, 3, build_cache, learn_no_cache, 0),
@@ -408,9 +492,15 @@ static const struct command {
 	COMMAND(ACCEPT, plain, 4, NULL, learn_accepted, EISCONN, EMFILE),
 	COMMAND(LANE_JOIN, lane, 30, build_lane, learn_lane, EBADF, EXDEV, ESTALE, EMFILE),
 	COMMAND(LANE_BIND, lane, 15, build_bind, learn_slot, EBADF, EXDEV, ESTALE),
-	COMMAND(LANE_WAIT, lane, 30, build_lane, NULL, EBADF, EXDEV, EAGAIN),
+	COMMAND(LANE_WAIT, lane, 30, build_lane_wait, NULL, EBADF, EXDEV, EAGAIN, ETIMEDOUT),
 	COMMAND(LANE_WAKE, lane, 8, build_lane, NULL, EBADF, EXDEV),
 	COMMAND(LANE_SEAL, lane, 8, build_lane, NULL, 0),
+	COMMAND(STATUS, status, 8, build_status, NULL, EBADF, EXDEV),
+	COMMAND(AWAIT, await, 8, build_await, NULL, EBADF, EXDEV, EAGAIN, ETIMEDOUT),
+	COMMAND(CONNECT, connection, 6, build_connect, learn_connect, EBADF, EXDEV, EMFILE),
+	COMMAND(ANSWER, connection, 8, build_answer, learn_answer, EBADF, EXDEV, EAGAIN, EMFILE),
+	COMMAND(LOCATE, buffer, 12, build_locate, NULL, 0),
+	COMMAND(IS_SOLE, buffer, 12, build_buffer, NULL, 0),
 };
 
 const char *command_name(unsigned int number)
@@ -449,6 +539,8 @@ static bool tame(union argument *arg, unsigned long command)
 		return arg->bytes.timeout_ms;
 	case POOLMEM_IOC_DRAIN:
 		return arg->drain.timeout_ms;
+	case POOLMEM_IOC_AWAIT:
+		return arg->await.timeout_ms;
 	case POOLMEM_IOC_LANE_WAIT:
 		return true;
 	case POOLMEM_IOC_SEND:

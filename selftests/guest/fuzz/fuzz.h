@@ -21,12 +21,13 @@
 
 #define COUNT_OF(array)	(sizeof(array) / sizeof((array)[0]))
 
-#define COMMANDS	(_IOC_NR(POOLMEM_IOC_ACCEPT) + 1)
+#define COMMANDS	(_IOC_NR(POOLMEM_IOC_IS_SOLE) + 1)
 #define KEPT_POOLS	2	/* last a round; the pool of one more key comes and goes */
 #define KEYS		(KEPT_POOLS + 1)
 #define CLIENTS		3	/* of a worker, as are the next two */
 #define ENDS		4
 #define THREADS		3
+#define SERVICE_ENDS	2	/* of a worker; they follow its other ends */
 #define CACHES		2	/* of a client */
 #define REMEMBERED	16	/* offsets, by client */
 #define CLAIMS		24	/* by pool */
@@ -97,6 +98,9 @@ union argument {
 	struct poolmem_ioc_channel channel;
 	struct poolmem_ioc_transfer transfer;
 	struct poolmem_ioc_drain drain;
+	struct poolmem_ioc_status status;
+	struct poolmem_ioc_await await;
+	struct poolmem_ioc_connection connection;
 	struct poolmem_ioc_lane lane;
 	struct poolmem_ioc_resize resize;
 	struct poolmem_ioc_cache cache;
@@ -133,7 +137,7 @@ struct witness {
 
 extern struct board *board;
 extern struct client clients[CLIENTS];
-extern int ends[ENDS];			/* even ones mostly receive, odd ones send */
+extern int ends[ENDS + SERVICE_ENDS];	/* even ones mostly receive, odd ones send */
 extern __thread uint64_t random_state;
 extern __thread _Atomic bool is_victim;	/* then its client is its own */
 

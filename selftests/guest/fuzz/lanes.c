@@ -40,17 +40,17 @@ static bool can_write(int fd, uint32_t offset)
 void lanes_adopt(const struct poolmem_ioc_lane *joined, int fd)
 {
 	const bool sends = can_write(fd, joined->sender_offset);
+	const uint32_t seat = joined->receiver_offset + joined->seat * joined->receiver_length;
 	char *place = reserved + 2 * sends * MOST_LENGTH;
 	struct side *side = &sides[sends];
 
-	require(!can_write(fd, 0) && can_write(fd, joined->receiver_offset) != sends);
+	require(!can_write(fd, 0) && can_write(fd, seat) != sends);
 	require(joined->length <= MOST_LENGTH);
 	side->joined = *joined;
 	side->position = 0;
 	side->own = map_at(place, sends ? sizeof(struct poolmem_lane_sender) :
 					  sizeof(struct poolmem_lane_receiver),
-			   PROT_READ | PROT_WRITE, fd,
-			   sends ? joined->sender_offset : joined->receiver_offset);
+			   PROT_READ | PROT_WRITE, fd, sends ? joined->sender_offset : seat);
 	side->all = map_at(place + MOST_LENGTH, joined->length, PROT_READ, fd, 0);
 	close(fd);
 }
@@ -89,7 +89,8 @@ static void lie_as_sender(struct side *side)
 
 	switch (below(4)) {
 	case 0:
-		lend(side, one_of(some_slot(side), below(1 << 16)), one_of(1, some_size(), -1));
+		lend(side, one_of(some_slot(side), below(1 << 16), POOLMEM_LANE_NO_SLOT),
+		     one_of(0, 1, some_size(), -1));
 		break;
 	case 1:
 		sent->tail = some_number(side);

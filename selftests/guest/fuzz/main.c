@@ -264,21 +264,26 @@ static void print_progress(uint64_t elapsed_ms)
 	printf("%ju audits, %ju rounds\n", audits, rounds);
 }
 
-static bool print_operations(void)
+static void print_operations(void)
 {
-	bool all_succeeded = true;
-
 	printf("# %-18s %10s %10s\n", "operation", "calls", "successes");
-	for (unsigned int i = 0; i < OPERATIONS; i++) {
-		if (!operation_name(i)) {
-			printf("# command %u is not fuzzed\n", i);
-			continue;
-		}
+	for (unsigned int i = 0; i < OPERATIONS; i++)
 		printf("# %-18s %10ju %10ju\n", operation_name(i), board->calls[i],
 		       board->successes[i]);
-		all_succeeded &= board->successes[i] > 0;
-	}
-	return all_succeeded;
+}
+
+static bool all_have_succeeded(void)
+{
+	for (unsigned int i = 0; i < OPERATIONS; i++)
+		if (!board->successes[i])
+			return false;
+	return true;
+}
+
+/* A short pass goes on until the rare operations have had their luck. */
+static bool needs_round(void)
+{
+	return rounds < SHORT_ROUNDS || (rounds < 5 * SHORT_ROUNDS && !all_have_succeeded());
 }
 
 /* 0 if the text is no duration. */
@@ -315,7 +320,7 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	printf("1..2\n# SEED=%ju\n", test_seed());
 	set_up();
-	while (duration ? elapsed < duration : rounds < SHORT_ROUNDS) {
+	while (duration ? elapsed < duration : needs_round()) {
 		play_round();
 		elapsed = now_ms() - start;
 		if (elapsed / 60000 > minutes)
@@ -325,7 +330,8 @@ int main(int argc, char **argv)
 	for (unsigned int i = 0; i < KEYS; i++)
 		unlink(board->paths[i]);
 
-	all_succeeded = print_operations();
+	all_succeeded = all_have_succeeded();
+	print_operations();
 	print_progress(elapsed);
 	puts("ok 1 the books stayed right, no buffer was given twice, and no pool remains");
 	printf("%sok 2 every operation succeeded at times\n", all_succeeded ? "" : "not ");

@@ -67,7 +67,7 @@ static void give_up_buffer(struct witness *witness, unsigned int slot)
 	held->buffer = NULL;
 }
 
-/* What comes from a worker may hold anything, but is a live buffer that its length fits. */
+/* What comes from a worker may hold anything, but is no buffer or a live one, and fits it. */
 static void drain(struct witness *witness)
 {
 	struct poolmem_message messages[4];
@@ -77,7 +77,7 @@ static void drain(struct witness *witness)
 		require(!poolmem_free(witness->pool, witness->received.buffer));
 		witness->received = messages[i];
 		require(poolmem_usable_size(witness->pool, messages[i].buffer) >=
-			MAX(messages[i].length, 1));
+			MAX(messages[i].length, !!messages[i].buffer));
 		tally(OP_LIBRARY_RECEIVE, messages[i].tag == LANE_TAG);
 	}
 }

@@ -18,7 +18,7 @@
 #define PATIENCE_NS	2000000
 
 struct client clients[CLIENTS];
-int ends[ENDS];
+int ends[ENDS + SERVICE_ENDS];
 __thread _Atomic bool is_victim;	/* libc declares that clone() calls nothing here */
 
 static pthread_mutex_t install_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -152,7 +152,7 @@ static void map_pool(struct client *client)
 static void poll_all(const struct client *client)
 {
 	struct pollfd fds[] = { { client->fd, POLLOUT, 0 },
-				{ ends[below(ENDS)], POLLIN | POLLOUT, 0 } };
+				{ ends[below(COUNT_OF(ends))], POLLIN | POLLOUT | POLLPRI, 0 } };
 
 	tally(OP_POLL, poll(fds, COUNT_OF(fds), one_in(8)) > 0);
 }
@@ -161,7 +161,7 @@ static void read_debugfs(const struct client *client)
 {
 	static const char *const files[] = {
 		"../summary", "totals", "arenas", "lists", "chunks", "huge", "slabs", "clients",
-		"accounts", "channels", "holders",
+		"accounts", "channels", "subscribers", "holders",
 	};
 
 	if (one_in(8))
@@ -331,7 +331,7 @@ void worker_run(void)
 
 	for (unsigned int i = 0; i < CLIENTS; i++)
 		clients[i].fd = FIRST_CLIENT_FD + i;
-	for (unsigned int i = 0; i < ENDS; i++)
+	for (unsigned int i = 0; i < COUNT_OF(ends); i++)
 		ends[i] = FIRST_END_FD + i;
 	require(!sigaction(SIGALRM, &interrupt, NULL));
 	life = 1 + below(one_in(32) ? 8 * MEAN_LIFE : 3 * MEAN_LIFE / 2);
